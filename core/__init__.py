@@ -1,0 +1,1 @@
+"""What every layer builds on: kernels, records, vectors, filters, units and files."""

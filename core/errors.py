@@ -1,0 +1,16 @@
+"""The error that users see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something the user gave is wrong. The message names the file, the place and the fix."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """Say what could stand in the place of a word that was not recognised."""
+    choices = list(choices)
+    if close := get_close_matches(word.lower(), choices, n=1):
+        return f"did you mean '{close[0]}'?"
+    return f"choose from {', '.join(choices)}"

@@ -1,0 +1,1 @@
+"""Emulated devices that speak the same bytes as the real ones."""

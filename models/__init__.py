@@ -1,0 +1,1 @@
+"""Physics and cueing. Nothing here knows of clocks, processes or devices."""

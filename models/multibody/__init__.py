@@ -1,0 +1,1 @@
+"""A recursive multibody engine with cut joints. See docs/models.md for the method."""

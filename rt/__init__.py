@@ -1,0 +1,1 @@
+"""The tick, its safety layers, the processes around it, and recordings."""

@@ -1,0 +1,3 @@
+from jounce.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The ground: one compiled query, and the sources that answer it."""
