@@ -1,10 +1,13 @@
 """The one digital filter: a second-order section at the tick rate."""
 
 import math
+from typing import Annotated
 
 from jounce.core.constants import TICK
 from jounce.core.kernel import inline
-from jounce.core.records import Record
+from jounce.core.lanes import clamp
+from jounce.core.records import Array, Record
+from jounce.core.vectors import Vec
 
 Polynomial = tuple[float, float, float]  # the coefficients of s^2, s and 1
 
@@ -19,6 +22,9 @@ class Section(Record):
     a2: float
     memory1: float
     memory2: float
+
+
+VectorFilter = Annotated[Array[Section], 3]
 
 
 @inline
@@ -62,3 +68,25 @@ def resonance(frequency: float, damping: float) -> Polynomial:
 def low_pass(frequency: float, damping: float) -> Section:
     denominator = resonance(frequency, damping)
     return section((0.0, 0.0, denominator[2]), denominator)
+
+
+@inline
+def filtered_vector(sections: Array[Section], value: Vec) -> Vec:
+    return Vec(
+        filtered(sections[0], value.x),
+        filtered(sections[1], value.y),
+        filtered(sections[2], value.z),
+    )
+
+
+@inline
+def settle_vector(sections: Array[Section], value: Vec) -> Vec:
+    return Vec(
+        settle(sections[0], value.x), settle(sections[1], value.y), settle(sections[2], value.z)
+    )
+
+
+@inline
+def slewed(value: float, target: float, rate: float) -> float:
+    """Move towards a target for one tick, no faster than `rate` per second."""
+    return clamp(target, value - rate * TICK, value + rate * TICK)

@@ -13,7 +13,7 @@ check indices or count them from the end; NUMBA_BOUNDSCHECK=1 makes them check.
 """
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import (
     Annotated,
@@ -144,10 +144,7 @@ class ArrayLayout(_Nested):
         self.item, self.length = item, length
 
     def write(self, owner: View, offset: int, value: Any) -> None:
-        """Fill the array from its start, with as many items as there are."""
-        array = self.read(owner, offset)
-        for index, item in enumerate(value):
-            array[index] = item
+        fill(self.read(owner, offset), value)
 
 
 class Array(View, Generic[T]):
@@ -250,6 +247,12 @@ def layout_of(hint: Any, wide: bool = False) -> Layout:
     if hasattr(hint, "_fields"):
         return ValueLayout(hint, wide)
     return cast(Layout, hint._layout)
+
+
+def fill(array: Array[T], items: Iterable[T]) -> None:
+    """Copy items into an array from its start."""
+    for index, item in enumerate(items):
+        array[index] = item
 
 
 def byte_size(cls: type[Record]) -> int:
