@@ -1,0 +1,1 @@
+"""From what the driver should feel to where each actuator should be."""

@@ -1,0 +1,1 @@
+"""A whole vehicle: the mechanism with its tyres, brakes, powertrain and steering."""

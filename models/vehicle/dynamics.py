@@ -1,0 +1,148 @@
+"""The vehicle stage: one tick of tyres, brakes, drive, steering and the mechanism."""
+
+import math
+from typing import Annotated
+
+from jounce.core.filters import Section, filtered, slewed
+from jounce.core.kernel import inline, kernel
+from jounce.core.lanes import clamp
+from jounce.core.records import Array, Record
+from jounce.core.spatial import Spatial, force_at
+from jounce.core.stage import Stage, run_stage
+from jounce.core.vectors import ZERO, Vec, cross, dot, euler_angles, norm, transpose
+from jounce.models.multibody import access
+from jounce.models.multibody.kinematics import present_spin, present_velocity
+from jounce.models.multibody.state import Handle, Mechanism
+from jounce.models.multibody.step import advance
+from jounce.models.vehicle.brake import Brake, brake_torque
+from jounce.models.vehicle.contact import Contact, to_world, touch
+from jounce.models.vehicle.envelope import Strip
+from jounce.models.vehicle.port import MAX_WHEELS, Condition, VehiclePort, WheelState
+from jounce.models.vehicle.powertrain import Powertrain, drive_torque
+from jounce.terrain.query import Probe
+
+AIR_DENSITY = 1.2  # kg/m^3
+STEERING_SPEED = 25.0  # rad/s at the steering wheel: faster than hands, slower than a glitch
+UPRIGHT = math.cos(math.radians(70))  # the body has no contact, so beyond this it has rolled over
+TORN = 1e-6  # m: a cut joint that cannot be closed further has been pulled past its reach
+
+
+class Wheel(Record):
+    handle: Handle
+    drive_share: float
+    design_height: float  # of the hub, chassis axes
+    spin: float  # relative to its upright
+    brake: Brake
+    strip: Strip
+    tyre: Stage[Contact]
+    contact: Contact
+
+
+class SteeringGear(Record):
+    rack_per_radian: float  # at the steering wheel
+    felt_share: float  # of the rack's force, after power assistance
+    angle: float
+    compliance: Section
+    feel: Section
+
+
+class VehicleModel(Record):
+    seat: Vec
+    drag_area: float
+    drag_centre: Vec
+    acceleration_per_torque: float  # at the wheels
+    wheel_count: int
+    pedal: Section  # the brakes' pressure lags the pedal
+    probe: Probe
+    steering: SteeringGear
+    powertrain: Powertrain
+    wheels: Annotated[Array[Wheel], MAX_WHEELS]
+    mechanism: Mechanism
+
+
+@kernel
+def step_vehicle(vehicle: VehicleModel, port: VehiclePort) -> None:
+    mechanism, controls = vehicle.mechanism, port.controls
+    drive = drive_torque(vehicle.powertrain, controls.throttle, _driven_spin(vehicle))
+    pressure = clamp(filtered(vehicle.pedal, controls.brake), 0.0, 1.0)
+    for index in range(vehicle.wheel_count):
+        wheel = vehicle.wheels[index]
+        _load_wheel(vehicle, wheel, drive * wheel.drive_share, port.state.wheels[index])
+        braking = brake_torque(wheel.brake, pressure, wheel.spin)
+        access.apply_effort(mechanism, wheel.handle, braking)
+        if wheel.strip.is_off_map:
+            port.condition = Condition.OFF_MAP
+            return
+    _push_air(vehicle)
+    _steer(vehicle, clamp(controls.steering, -port.abilities.lock, port.abilities.lock))
+
+    before = mechanism.chassis.position
+    advance(mechanism)
+    mechanism.chassis.position -= port.treadmill * dot(mechanism.chassis.position - before, port.treadmill)
+    _report(vehicle, port)
+
+
+@inline
+def _driven_spin(vehicle: VehicleModel) -> float:
+    mean = 0.0
+    for index in range(vehicle.wheel_count):
+        wheel = vehicle.wheels[index]
+        wheel.spin = access.joint_rate(vehicle.mechanism, wheel.handle)
+        mean += wheel.spin * wheel.drive_share
+    return mean
+
+
+@inline
+def _load_wheel(vehicle: VehicleModel, wheel: Wheel, drive: float, state: WheelState) -> None:
+    mechanism, chassis, contact = vehicle.mechanism, vehicle.mechanism.chassis, wheel.contact
+    motion = access.motion_of(mechanism, wheel.handle)
+    frame = touch(contact, wheel.strip, vehicle.probe, motion)
+    run_stage(wheel.tyre, contact)
+    force = to_world(frame, contact.force)
+    moment = to_world(frame, contact.moment) + cross(frame.arm, force)
+    # A half shaft turns the wheel against the differential, which is on the chassis.
+    access.apply_load(mechanism, wheel.handle, force, moment + motion.axis * drive)
+    chassis.load -= Spatial(transpose(chassis.axes) @ motion.axis * drive, ZERO)
+
+    state.fx, state.fy, state.load = contact.force
+    state.mz, state.slip, state.slip_angle = contact.moment.z, contact.slip, contact.slip_angle
+    state.spin = wheel.spin
+    state.travel = dot(motion.position - chassis.position, chassis.axes.z) - wheel.design_height
+
+
+@inline
+def _push_air(vehicle: VehicleModel) -> None:
+    chassis = vehicle.mechanism.chassis
+    velocity = transpose(chassis.axes) @ chassis.velocity
+    drag = velocity * (-0.5 * AIR_DENSITY * vehicle.drag_area * norm(velocity))
+    chassis.load += force_at(vehicle.drag_centre, drag)
+
+
+@inline
+def _steer(vehicle: VehicleModel, angle: float) -> None:
+    gear = vehicle.steering
+    gear.angle = slewed(gear.angle, angle, STEERING_SPEED)
+    vehicle.mechanism.rack = filtered(gear.compliance, gear.angle) * gear.rack_per_radian
+
+
+@inline
+def _report(vehicle: VehicleModel, port: VehiclePort) -> None:
+    mechanism, chassis, state = vehicle.mechanism, vehicle.mechanism.chassis, port.state
+    state.position = chassis.position
+    state.angles = euler_angles(chassis.axes)
+    state.velocity = transpose(chassis.axes) @ present_velocity(chassis)
+    state.spin = present_spin(chassis)
+    state.loop_error = mechanism.loop_error
+    state.seat_force = access.specific_force(mechanism, vehicle.seat)
+
+    gear, train = vehicle.steering, vehicle.powertrain
+    torque = access.rack_force(mechanism) * gear.rack_per_radian * gear.felt_share
+    state.steering_feel = filtered(gear.feel, torque)
+    state.engine_speed, state.gear = train.engine_speed, train.gear + 1
+    port.abilities.full_throttle = train.most * vehicle.acceleration_per_torque
+    port.abilities.coasting = train.least * vehicle.acceleration_per_torque
+
+    if not (mechanism.loop_error < TORN and math.isfinite(norm(state.seat_force + state.spin))):
+        port.condition = Condition.DIVERGED
+    elif chassis.axes.z.z < UPRIGHT:
+        port.condition = Condition.ROLLED_OVER

@@ -1,0 +1,109 @@
+"""The vehicle file."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from jounce.core.errors import suggest
+from jounce.core.files import Source, load
+from jounce.core.schema import (
+    Angle,
+    Force,
+    Fraction,
+    KeyProblem,
+    Length,
+    NonNegative,
+    Number,
+    Position,
+    Positive,
+    Spec,
+    Torque,
+    Version,
+    Word,
+    quantity,
+)
+from jounce.core.vectors import X_AXIS, Vec
+from jounce.models.multibody.description import Description, Mass
+from jounce.models.vehicle.port import MAX_WHEELS
+from jounce.models.vehicle.powertrain import PowertrainSpec
+from jounce.models.vehicle.suspension import BodySpec, DoubleAArm, add_corner
+from jounce.models.vehicle.tyre import TyreSpec
+
+PRESETS = Path(__file__).parent / "presets"
+
+
+class Steering(Spec):
+    ratio: Annotated[Number, Field(ge=1)]
+    lock: Positive[Angle]
+    assist: Fraction = 0.0
+
+    @model_validator(mode="after")
+    def _within_reach(self) -> Self:
+        if self.lock / self.ratio > math.radians(60):
+            raise KeyProblem("turns the road wheels by over 60 deg; if in degrees, add deg", "lock")
+        return self
+
+
+class Axle(Spec):
+    position: Length
+    suspension: Word[str]
+    preload: Force = 0.0
+    steer: Annotated[Number, Field(ge=-1, le=1)] = 0.0
+    driven: bool = False
+    brake: NonNegative[Torque]
+
+
+class Vehicle(Spec):
+    version: Version = 1
+    chassis: BodySpec
+    seat: Position
+    drag_area: NonNegative[Annotated[float, quantity("m^2")]] = 0.0
+    steering: Steering
+    powertrain: PowertrainSpec
+    tyre: TyreSpec
+    axles: Annotated[list[Axle], Field(min_length=2, max_length=MAX_WHEELS // 2)]
+    suspensions: dict[Word[str], DoubleAArm]
+
+    @model_validator(mode="after")
+    def _drivable(self) -> Self:
+        for index, axle in enumerate(self.axles):
+            if axle.suspension not in self.suspensions:
+                fix = suggest(axle.suspension, self.suspensions)
+                raise KeyProblem(f"is not under `suspensions`; {fix}", "axles", index, "suspension")
+        for index, (front, rear) in enumerate(pairwise(self.axles), start=1):
+            if rear.position >= front.position:
+                raise KeyProblem("list the axles from front to rear", "axles", index, "position")
+        if not any(axle.driven for axle in self.axles):
+            raise KeyProblem("no axle is driven; give one `driven: true`", "axles")
+        if not any(axle.brake for axle in self.axles):
+            raise KeyProblem("no axle is braked; give one a `brake` above zero", "axles")
+        if self.axles[0].steer <= 0 or self.axles[-1].steer > 0:
+            raise KeyProblem("the first axle needs `steer: 1`, and the last 0 or less", "axles")
+        return self
+
+    def corners(self) -> Iterator[tuple[str, Axle, DoubleAArm]]:
+        """Each wheel's name, from "1l" on, with its axle and suspension."""
+        for number, axle in enumerate(self.axles, start=1):
+            for side in "lr":
+                yield f"{number}{side}", axle, self.suspensions[axle.suspension]
+
+    @property
+    def rack_per_radian(self) -> float:
+        """Metres of rack per radian of the first axle's wheels."""
+        return self.suspensions[self.axles[0].suspension].rack_per_radian
+
+    def describe(self) -> Description:
+        chassis = self.chassis
+        description = Description(Mass(chassis.mass, Vec(*chassis.centre), Vec(*chassis.inertia)))
+        for name, axle, corner in self.corners():
+            rack = axle.steer * corner.rack_per_radian / self.rack_per_radian
+            add_corner(description, name, corner, X_AXIS * axle.position, axle.preload, rack)
+        return description
+
+
+def load_vehicle(source: Source, folder: Path = Path()) -> Vehicle:
+    return load(source, Vehicle, PRESETS, folder)

@@ -1,0 +1,152 @@
+"""The built-in tyre: an elastic carcass whose tread sticks, relaxes as it rolls, and slides.
+
+The horizontal force is always the carcass's stiffness times its deflection. Slip winds the
+deflection up, rolling lets it out, and friction caps it. Nothing divides by speed, so at rest the
+tyre is a spring that holds, and there is no change of model on the way there.
+"""
+
+import math
+from typing import Annotated
+
+from pydantic import Field
+
+from jounce.core.constants import TICK
+from jounce.core.kernel import inline, kernel
+from jounce.core.lanes import clamp, maximum, minimum, sqrt
+from jounce.core.records import Record
+from jounce.core.schema import (
+    Damping,
+    Force,
+    Fraction,
+    Length,
+    NonNegative,
+    Number,
+    Positive,
+    Spec,
+    Stiffness,
+)
+from jounce.core.vectors import ZERO, Vec
+from jounce.models.vehicle.contact import Contact
+
+TOUCHDOWN = 0.005  # m of deflection over which damping comes in, so that landing is no step
+SLIDING_SPEED = 6.0  # m/s at which friction is halfway from its peak to its sliding value
+ROLLING_LAG, RESTING_LAG = 0.001, 0.02  # s: the carcass's damping over its stiffness
+RESTING_SPEED = 1.0  # m/s around which one gives way to the other
+TRAIL = 0.18  # pneumatic trail at zero slip, per contact length
+TWIST_ARM = 0.35  # the mean lever of friction against turning on the spot, per contact length
+CREEPING = 0.1  # m/s below which slip and rolling resistance fade to zero
+
+
+class TyreSpec(Spec):
+    radius: Annotated[Length, Field(ge=0.02, le=3)]
+    vertical_stiffness: Positive[Stiffness]
+    vertical_damping: NonNegative[Damping]
+    longitudinal_stiffness: Positive[Stiffness]
+    lateral_stiffness: Positive[Stiffness]
+    nominal_load: Positive[Force]
+    slip_stiffness: Positive[Number]
+    cornering_stiffness: Positive[Number]
+    friction: Annotated[Number, Field(gt=0, le=3)]
+    sliding_share: Positive[Fraction] = 0.75
+    load_sensitivity: Annotated[Number, Field(ge=0, le=0.5)] = 0.1
+    rolling_resistance: Annotated[Number, Field(ge=0, le=0.5)] = 0.01
+
+    @property
+    def contact_length(self) -> float:
+        return 2 * math.sqrt(self.radius * self.nominal_load / self.vertical_stiffness)
+
+
+class Tyre(Record):
+    radius: float
+    vertical_stiffness: float
+    vertical_damping: float
+    longitudinal_stiffness: float  # of the carcass, N/m
+    lateral_stiffness: float
+    nominal_load: float
+    slip_stiffness: float  # force per load and per unit slip, at the nominal load
+    cornering_stiffness: float  # likewise, per radian
+    friction: float
+    sliding_share: float
+    load_sensitivity: float  # how much of its grip per load it loses per nominal load
+    rolling_resistance: float
+    # State.
+    fx: float  # the elastic force in the carcass
+    fy: float
+    usage: float  # of the friction available, 0 to 1
+    twist: float  # the elastic moment from turning on the spot
+
+
+@kernel
+def tyre_forces(tyre: Tyre, contact: Contact) -> None:
+    damping = tyre.vertical_damping * minimum(1.0, contact.deflection * (1 / TOUCHDOWN))
+    load = tyre.vertical_stiffness * contact.deflection + damping * contact.deflection_rate
+    rolling_radius = tyre.radius - maximum(0.0, contact.deflection) * (1 / 3)
+    rolling = contact.spin * rolling_radius
+    speed = maximum(CREEPING, abs(contact.forward_speed))
+    contact.slip = (rolling - contact.forward_speed) / maximum(speed, abs(rolling))
+    contact.slip_angle = math.atan(contact.lateral_speed / speed)
+    if contact.deflection <= 0.0 or load <= 0.0:
+        tyre.fx = tyre.fy = tyre.usage = tyre.twist = 0.0
+        contact.force = contact.moment = ZERO
+        return
+
+    sensitivity = tyre.load_sensitivity
+    gripping_load = load / (1.0 - sensitivity + sensitivity * load / tyre.nominal_load)
+    slip = Vec(contact.forward_speed - rolling, contact.lateral_speed, 0.0)  # m/s
+    limit = _friction(tyre, slip) * contact.grip * gripping_load
+    fx, fy = _carcass_force(tyre, slip, abs(rolling), gripping_load, limit)
+
+    length = 2.0 * sqrt(tyre.radius * contact.deflection)
+    direction = clamp(rolling * (1 / CREEPING), -1.0, 1.0)
+    sticking = sqrt(1.0 - tyre.usage * tyre.usage)
+    _wind_twist(tyre, contact.turn_rate, abs(rolling), length, limit * sticking)
+    aligning = tyre.twist - TRAIL * length * sticking * direction * fy
+    contact.force = Vec(fx, fy, load)
+    contact.moment = Vec(0.0, -tyre.rolling_resistance * load * tyre.radius * direction, aligning)
+
+
+@inline
+def _friction(tyre: Tyre, slip: Vec) -> float:
+    squared = slip.x * slip.x + slip.y * slip.y
+    sliding = squared / (squared + SLIDING_SPEED**2)
+    return tyre.friction * (1.0 - (1.0 - tyre.sliding_share) * sliding)
+
+
+@inline
+def _carcass_force(
+    tyre: Tyre, slip: Vec, rolling: float, load: float, limit: float
+) -> tuple[float, float]:
+    """In steady slip s this gives F = 2 u / (1 + u^2) of the limit, with u = C s / (2 limit)."""
+    kx, ky = tyre.longitudinal_stiffness, tyre.lateral_stiffness
+    secant = load * 0.5 * (1.0 + sqrt(1.0 - tyre.usage * tyre.usage))
+    cx, cy = tyre.slip_stiffness * secant, tyre.cornering_stiffness * secant
+    # Implicit, so stable at any speed. The relaxation lengths are cx / kx and cy / ky.
+    fx = (tyre.fx - kx * slip.x * TICK) * cx / (cx + kx * rolling * TICK)
+    fy = (tyre.fy - ky * slip.y * TICK) * cy / (cy + ky * rolling * TICK)
+    size = sqrt(fx * fx + fy * fy)
+    if size > limit:
+        fx, fy = _slide(fx, fy, kx / ky, limit)
+
+    resting = RESTING_SPEED**2 / (RESTING_SPEED**2 + rolling * rolling)
+    lag = (ROLLING_LAG + RESTING_LAG * resting) * (1 / TICK)
+    damped_x, damped_y = fx + (fx - tyre.fx) * lag, fy + (fy - tyre.fy) * lag
+    tyre.fx, tyre.fy, tyre.usage = fx, fy, minimum(1.0, size / limit)
+    share = limit / maximum(limit, sqrt(damped_x * damped_x + damped_y * damped_y))
+    return damped_x * share, damped_y * share
+
+
+@inline
+def _slide(fx: float, fy: float, stiffness_ratio: float, limit: float) -> tuple[float, float]:
+    """Let the tread slide along the force until the force is on the friction circle."""
+    squared = fx * fx + fy * fy
+    give = (sqrt(squared) / limit - 1.0) * squared / (stiffness_ratio * fx * fx + fy * fy)
+    fx, fy = fx / (1.0 + stiffness_ratio * give), fy / (1.0 + give)
+    share = limit / sqrt(fx * fx + fy * fy)
+    return fx * share, fy * share
+
+
+@inline
+def _wind_twist(tyre: Tyre, turn_rate: float, rolling: float, length: float, limit: float) -> None:
+    arm = TWIST_ARM * length
+    wound = tyre.twist - tyre.longitudinal_stiffness * arm * arm * turn_rate * TICK
+    tyre.twist = clamp(wound * arm / (arm + rolling * TICK), -limit * arm, limit * arm)
