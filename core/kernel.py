@@ -64,3 +64,9 @@ def value_type(cls: Class) -> Class:
                 register(in_place, method)
     cls.__array_ufunc__ = None  # type: ignore[attr-defined]  # or numpy would treat it as a list
     return cls
+
+
+def prepare(function: Any, *arguments: Any) -> None:
+    """Compile a kernel for these arguments, or load it from the cache, without running it."""
+    if COMPILED:
+        function.compile(tuple(map(numba.typeof, arguments)))
