@@ -1,0 +1,102 @@
+"""Compute a recording again from its inputs, and compare."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jounce.core.errors import InputError
+from jounce.core.kernel import kernel
+from jounce.rt.frame import INPUT_CHANNELS, frame_columns
+from jounce.rt.provenance import build
+from jounce.rt.recording import Recording
+from jounce.rt.rig import load_rig
+from jounce.rt.rows import BATCH, Batch, Channels, channels_of, word_table
+from jounce.rt.scenario import load_scenario
+from jounce.rt.tick import World, tick
+from jounce.rt.world import Setup, build_world
+from jounce.terrain.ground import Ground
+
+# On another build: a share of the channel's peak in each batch, and a floor in SI units.
+RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-3, 1e-3
+
+
+class Difference(NamedTuple):
+    tick: int
+    channel: str
+    recorded: float
+    replayed: float
+
+
+class Verdict(NamedTuple):
+    ticks: int
+    changed_build: list[str]  # if any, the comparison was within a tolerance
+    difference: Difference | None  # the first
+
+
+@kernel
+def replay_batch(world: World, batch: Batch) -> None:
+    """Replace each frame by the one that its inputs give."""
+    for index in range(batch.count):
+        world.frame.inputs = batch.frames[index].inputs
+        tick(world)
+        batch.frames[index] = world.frame
+
+
+def replay(path: Path, progress: Callable[[float], None] = lambda share: None) -> Verdict:
+    recording = Recording.open(path)
+    setup, kind = _setup(recording.metadata, path), recording.metadata["kind"]
+    world = build_world(setup, is_raised=kind != "run")
+    if kind == "stepped":
+        world.duration, world.ends_on_arrival = 0, False
+    changed = [name for name, value in build().items() if recording.metadata["build"].get(name) != value]
+    columns = frame_columns(setup.scenario.vehicle, setup.rig, with_clock=False)
+    if missing := [column.name for column in columns if column.name not in recording]:
+        raise InputError(f"{path}: has no channel {missing[0]}; replay the original recording")
+
+    batch, start = Batch(), 0
+    inputs = [column for column in columns if column.name in INPUT_CHANNELS]
+    for stored in recording.table.select([c.name for c in columns]).to_batches(BATCH):
+        recorded = {c.name: a.to_numpy() for c, a in zip(columns, stored.columns, strict=True)}
+        batch.count = stored.num_rows
+        for column in inputs:
+            word_table(batch)[:, column.word] = recorded[column.name].view(np.int64)
+        replay_batch(world, batch)
+        if difference := _compare(recorded, channels_of(batch, columns), is_exact=not changed):
+            return Verdict(recording.ticks, changed, difference._replace(tick=start + difference.tick))
+        start += batch.count
+        progress(start / recording.ticks)
+    return Verdict(recording.ticks, changed, None)
+
+
+def _setup(metadata: dict[str, Any], path: Path) -> Setup:
+    """A profile that is no longer where it was may lie beside the recording."""
+    scenario = load_scenario(metadata["scenario"])
+    spec = scenario.ground
+    if spec.profile and not spec.profile.exists():
+        beside = path.parent / spec.profile.name
+        if not beside.exists():
+            raise InputError(f"{path}: needs {spec.profile}; restore it, or copy it beside the recording")
+        spec = spec.model_copy(update={"profile": beside})
+    ground = Ground.from_spec(spec)
+    if list(ground.hashes.values()) != list(metadata["ground_files"].values()):
+        raise InputError(f"{spec.profile}: has changed since {path} was recorded; restore it")
+    return Setup(str(path), scenario, load_rig(metadata["rig"]), ground)
+
+
+def _compare(recorded: Channels, replayed: Channels, is_exact: bool) -> Difference | None:
+    differences = []
+    for name, old in recorded.items():
+        new = replayed[name]
+        if old.tobytes() == new.tobytes():
+            continue
+        if is_exact:
+            differs = old.view(np.int64) != new.view(np.int64)
+        else:
+            tolerance = RELATIVE_TOLERANCE * np.abs(old).max() + ABSOLUTE_TOLERANCE
+            differs = ~np.isclose(old, new, rtol=0, atol=tolerance, equal_nan=True)
+        if differs.any():
+            row = int(differs.argmax())
+            differences.append(Difference(row, name, old[row].item(), new[row].item()))
+    return min(differences, key=lambda difference: difference.tick, default=None)

@@ -1,0 +1,120 @@
+"""The tick: half a millisecond of driver, vehicle, cueing and limiter.
+
+It reads `frame.inputs` and nothing else from outside, so the real-time loop, `simulate` and
+`replay` all run this same code and get the same bits.
+"""
+
+import math
+
+from jounce.core.constants import GRAVITY, TICK
+from jounce.core.kernel import inline, kernel
+from jounce.core.lanes import clamp
+from jounce.core.records import Record
+from jounce.core.spatial import NULL, Spatial, power
+from jounce.core.stage import Stage, run_stage
+from jounce.core.vectors import Z_AXIS, ZERO
+from jounce.models.autopilot import Autopilot, drive
+from jounce.models.motion.washout import CuePort
+from jounce.models.vehicle.port import Condition, VehiclePort
+from jounce.rt import outputs
+from jounce.rt.frame import Frame
+from jounce.rt.outputs import Outputs
+from jounce.rt.sequencer import Sequencer, park, sequence, trip
+from jounce.rt.states import CueSource, Fault, State
+
+LINGER = 2.0  # s at a standstill at the road's end before a run with no duration ends
+WILDEST_CUE = 10.0  # m and rad
+
+
+class World(Record):
+    duration: int  # ticks of driving; 0 for no limit
+    ends_on_arrival: bool
+    ticks: int
+    driven: int  # ticks
+    stood: float  # s at the road's end
+    is_over: bool  # the scenario has run its course
+    sequencer: Sequencer
+    autopilot: Autopilot
+    vehicle: Stage[VehiclePort]
+    vehicle_port: VehiclePort
+    cueing: Stage[CuePort]
+    cue_port: CuePort
+    last_good_cue: Spatial
+    outputs: Outputs
+    frame: Frame
+
+
+@kernel
+def tick(world: World) -> bool:
+    """Return whether there is a new frame. In standby no time passes."""
+    sequencer, frame = world.sequencer, world.frame
+    was_idle = sequencer.state == State.STANDBY
+    if world.is_over:
+        park(sequencer)
+    sequence(sequencer, frame.inputs, outputs.are_at_rest(world.outputs.limiters))
+    if was_idle:
+        if sequencer.state == State.STANDBY:
+            return False
+        outputs.start_from_measured(world.outputs, frame)
+
+    pose = NULL
+    if sequencer.state == State.RUNNING or (sequencer.state == State.PARKING and world.driven):
+        _drive(world)
+        pose = _cue(world)
+    outputs.move(world.outputs, sequencer, pose)
+    outputs.feed_back_steering(world.outputs, sequencer, frame)
+
+    outputs.note_outputs(world.outputs, frame, world.ticks)
+    frame.time = world.ticks * TICK
+    frame.state, frame.fault, frame.device = sequencer.state, sequencer.fault, sequencer.device
+    world.ticks += 1
+    return True
+
+
+@inline
+def _drive(world: World) -> None:
+    """A vehicle that has left the map, rolled or diverged stays as it last was."""
+    port, frame = world.vehicle_port, world.frame
+    if port.condition != Condition.SOUND:
+        return
+    drive(world.autopilot, port, port.controls)
+    if frame.inputs.cab_pedals:
+        port.controls.throttle = clamp(frame.inputs.throttle, 0.0, 1.0)
+        port.controls.brake = clamp(frame.inputs.brake, 0.0, 1.0)
+    if frame.inputs.cab_steering:
+        port.controls.steering = frame.inputs.steering_angle
+    run_stage(world.vehicle, port)
+
+    if port.condition == Condition.SOUND:
+        frame.controls, frame.vehicle = port.controls, port.state
+    else:
+        trip(world.sequencer, _fault_of(port.condition), 0)
+    frame.driven = world.driven * TICK
+    world.driven += 1
+    world.stood += TICK if world.autopilot.has_arrived and world.ends_on_arrival else 0.0
+    if world.driven == world.duration or world.stood > LINGER:
+        world.is_over = True
+
+
+@inline
+def _fault_of(condition: int) -> Fault:
+    if condition == Condition.OFF_MAP:
+        return Fault.OFF_MAP
+    return Fault.ROLLED_OVER if condition == Condition.ROLLED_OVER else Fault.DIVERGED
+
+
+@inline
+def _cue(world: World) -> Spatial:
+    port, vehicle = world.cue_port, world.vehicle_port
+    port.force, port.spin = Z_AXIS * GRAVITY, ZERO
+    if vehicle.condition == Condition.SOUND:
+        port.force, port.spin = vehicle.state.seat_force, vehicle.state.spin
+    run_stage(world.cueing, port)
+
+    is_mailbox = world.sequencer.cue_source == CueSource.MAILBOX
+    pose = world.frame.inputs.mailbox if is_mailbox else port.pose
+    if math.sqrt(power(pose, pose)) < WILDEST_CUE:
+        world.last_good_cue = pose
+    else:  # NaN too. Holding the last good pose lets it fade out.
+        trip(world.sequencer, Fault.BAD_CUE, 0)
+    return world.last_good_cue
