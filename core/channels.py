@@ -61,7 +61,9 @@ def _of_record(
         elif isinstance(layout, ValueLayout):
             for index, label in enumerate(channel.labels):
                 unit = channel.unit if isinstance(channel.unit, str) else channel.unit[index]
-                yield _column(prefix + channel.name.format(label), unit, offset + index * WORD, layout)
+                yield _column(
+                    prefix + channel.name.format(label), unit, offset + index * WORD, layout
+                )
         else:
             yield _column(prefix + channel.name, str(channel.unit), offset, layout)
 

@@ -157,7 +157,9 @@ def _length(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 def item_pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array, (start, index) = signature.args[0], values[:2]
     if context.enable_boundscheck:
-        cgutils.do_boundscheck(context, builder, index, _length(context, builder, signature, values))
+        cgutils.do_boundscheck(
+            context, builder, index, _length(context, builder, signature, values)
+        )
     if isinstance(array, SpanType):
         start = load_word(builder, start, 0, POINTER)
     return offset_by(builder, start, builder.mul(index, INTEGER(size_of(array.item))))

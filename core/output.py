@@ -9,7 +9,9 @@ from jounce.core.errors import InputError
 def check_new(path: Path, force: bool) -> None:
     """Refuse early, before any slow work, what `create` would refuse."""
     if path.exists() and not force:
-        raise InputError(f"{path}: exists already; choose another name, or add --force to replace it")
+        raise InputError(
+            f"{path}: exists already; choose another name, or add --force to replace it"
+        )
     if not path.parent.is_dir():
         raise InputError(f"{path}: the folder {path.parent} does not exist; create it first")
 

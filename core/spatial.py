@@ -34,7 +34,9 @@ class Inertia(NamedTuple):
     tensor: Mat
 
     def __add__(self, other: Inertia) -> Inertia:  # type: ignore[override]
-        return Inertia(self.mass + other.mass, self.moment + other.moment, self.tensor + other.tensor)
+        return Inertia(
+            self.mass + other.mass, self.moment + other.moment, self.tensor + other.tensor
+        )
 
     def __matmul__(self, twist: Spatial) -> Spatial:
         return Spatial(

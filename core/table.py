@@ -94,7 +94,11 @@ def _headers(
     for row, number in zip(preamble, numbers, strict=False):
         for candidate in dict.fromkeys((separator, ",", ";", "\t")):
             cells = _cells(row.lstrip("#% "), candidate)
-            if len(cells) > used[-1] and sum(map(bool, cells)) > 1 and not any(cells[used[-1] + 1 :]):
+            if (
+                len(cells) > used[-1]
+                and sum(map(bool, cells)) > 1
+                and not any(cells[used[-1] + 1 :])
+            ):
                 found.append(([cells[i] for i in used], number))
                 break
         else:
@@ -129,8 +133,9 @@ def _refuse_grouped_digits(table: Table, body: list[str], separator: str) -> Non
         for index, row in enumerate(body):
             if cell := next(filter(_GROUPED, _cells(row, separator)), None):
                 raise table.error(
-                    index, f"{cell!r} is ambiguous: the table has both points and commas in its "
-                    "numbers; save it without thousands separators"
+                    index,
+                    f"{cell!r} is ambiguous: the table has both points and commas in its "
+                    "numbers; save it without thousands separators",
                 )
 
 

@@ -174,7 +174,10 @@ class Cia402(Driver):
             period, exponent = period // 10, -3
         deceleration = round(self._spec.quick_stop * abs(self._spec.counts_per_metre))
         watched = CONTROLLER_NODE << 16 | round(self.timing.timeout * 1000)
-        sent, received = (canopen.CONTROL_WORD, canopen.TARGET), (canopen.STATUS_WORD, canopen.POSITION)
+        sent, received = (
+            (canopen.CONTROL_WORD, canopen.TARGET),
+            (canopen.STATUS_WORD, canopen.POSITION),
+        )
         return [
             Setting(canopen.HEARTBEAT_CONSUMER, watched),
             Setting(canopen.ON_LOST_CONNECTION, 3, is_optional=True),  # quick stop

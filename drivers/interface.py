@@ -21,7 +21,7 @@ class Exchange(NamedTuple):
     write_address: int
     values: list[int]
     read_address: int
-    count: int
+    read_count: int
 
 
 class Timing(NamedTuple):

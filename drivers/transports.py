@@ -71,9 +71,10 @@ Link = CanLink | SerialLink | ModbusLink
 
 @contextmanager
 def _link_errors(*kinds: type[Exception]) -> Iterator[None]:
+    caught = (OSError, ValueError, *kinds)
     try:
         yield
-    except (OSError, ValueError, *kinds) as error:
+    except caught as error:
         raise LinkError(str(error) or type(error).__name__) from error
 
 
@@ -144,7 +145,9 @@ class ModbusTransport:
         self._error, self._unit = ModbusException, link.unit
         self._replies: list[list[int]] = []
         # A retry would only deliver a stale heartbeat.
-        self._client = ModbusTcpClient(str(link.host), port=link.port, timeout=timing.timeout, retries=0)
+        self._client = ModbusTcpClient(
+            str(link.host), port=link.port, timeout=timing.timeout, retries=0
+        )
         if not self._client.connect():
             raise LinkError(f"nothing answers at {link.host}:{link.port}")
 
@@ -156,10 +159,12 @@ class ModbusTransport:
         with _link_errors(self._error):
             for write_address, values, read_address, count in messages:
                 written = self._client.write_registers(write_address, values, device_id=self._unit)
-                read = self._client.read_holding_registers(read_address, count=count, device_id=self._unit)
+                read = self._client.read_holding_registers(
+                    read_address, count=count, device_id=self._unit
+                )
                 if written.isError() or read.isError() or len(read.registers) != count:
                     raise LinkError("the device refuses these registers; check their addresses")
-                self._replies.append(read.registers)
+                self._replies.append(list(read.registers))
 
     def close(self) -> None:
         self._client.close()

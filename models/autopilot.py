@@ -17,6 +17,7 @@ ANTICIPATION = 0.3  # s by which the pedals lead, to make up for the brakes' and
 SPEED_GAIN, TRIM_GAIN = 1.5, 0.6  # 1/s and 1/s^2
 PREVIEW_TIME, PREVIEW_LENGTHS = 1.0, 1.5  # s, and wheelbases
 STOPPED = 0.05  # m/s
+NEARLY_THERE = 0.5  # m/s allowed: a vehicle that stops this close to the end stays stopped
 
 
 class Autopilot(Record):
@@ -51,22 +52,27 @@ def drive(pilot: Autopilot, vehicle: VehiclePort, controls: Controls) -> None:
 
 
 @inline
-def _work_pedals(pilot: Autopilot, vehicle: VehiclePort, controls: Controls, remaining: float) -> None:
+def _work_pedals(
+    pilot: Autopilot, vehicle: VehiclePort, controls: Controls, remaining: float
+) -> None:
     speed, abilities = vehicle.state.velocity.x, vehicle.abilities
     allowed = sqrt(2.0 * pilot.deceleration * maximum(0.0, remaining) + EASING**2) - EASING
-    if allowed < 2 * STOPPED and speed < STOPPED:
+    if allowed < min(pilot.cruise, NEARLY_THERE) and speed < STOPPED:
         pilot.has_arrived = True
     if pilot.has_arrived or pilot.cruise == 0.0:
-        pilot.holding = slewed(pilot.holding, 1.0, 1.0)
+        pilot.holding = slewed(pilot.holding, 1.0, 0.03 + 4.0 * pilot.holding)  # gently at first
         controls.throttle, controls.brake = 0.0, pilot.holding
         return
 
     error = min(pilot.cruise, allowed) - speed
-    onset = clamp(1.0 - (allowed - pilot.cruise) / (2 * ANTICIPATION * pilot.deceleration), 0.0, 1.0)
+    onset = clamp(
+        1.0 - (allowed - pilot.cruise) / (2 * ANTICIPATION * pilot.deceleration), 0.0, 1.0
+    )
     planned = -onset * pilot.deceleration * allowed / (allowed + EASING) if onset else 0.0
-    wanted = planned + SPEED_GAIN * error + pilot.trim - abilities.coasting
+    wanted = planned + SPEED_GAIN * (1.0 + onset) * error + pilot.trim - abilities.coasting
     reserve = maximum(1e-6, abilities.full_throttle - abilities.coasting)
     controls.throttle = clamp(wanted / reserve, 0.0, 1.0)
     controls.brake = pilot.holding = clamp(-wanted / abilities.full_brake, 0.0, 1.0)
-    if (wanted < reserve or error < 0.0) and (-wanted < abilities.full_brake or error > 0.0):
+    is_saturated = wanted > reserve if error > 0.0 else -wanted > abilities.full_brake
+    if not is_saturated and onset == 0.0:
         pilot.trim += TRIM_GAIN * error * TICK

@@ -1,4 +1,4 @@
-"""One tick's row: everything that came in and went out. docs/recordings.md explains each channel."""
+"""One tick's row: all that came in and went out. docs/recordings.md explains each channel."""
 
 from typing import Annotated
 

@@ -20,7 +20,16 @@ from jounce.core.filters import slewed
 from jounce.core.kernel import inline
 from jounce.core.lanes import clamp
 from jounce.core.records import Array, Record
-from jounce.core.schema import Acceleration, AngularSpeed, Length, Positive, Spec, Speed, Torque, quantity
+from jounce.core.schema import (
+    Acceleration,
+    AngularSpeed,
+    Length,
+    Positive,
+    Spec,
+    Speed,
+    Torque,
+    quantity,
+)
 
 MAX_AXES = 8
 SOFT_SHARE = 0.98  # of the stroke, which the rest point never leaves

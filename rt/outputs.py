@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
+from jounce.core.constants import TICK
 from jounce.core.kernel import inline
 from jounce.core.records import Array, Record
 from jounce.core.spatial import NULL, Spatial, power
 from jounce.core.vectors import Z_AXIS, Vec
-from jounce.core.constants import TICK
 from jounce.models.motion.crossover import Crossover, split, tune
 from jounce.models.motion.hexapod import LEGS, Hexapod, closer_pose, extensions_at, make_hexapod
 from jounce.rt.frame import Frame
@@ -58,7 +58,9 @@ def make_limiters(rig: Rig) -> Limiters:
     limiters.table = motion(rig.table, len(rig.table.axes)) if rig.table else motion(rig.base, 0)
     if rig.wheel:
         limits = rig.wheel.limits
-        limiters.wheel = TorqueLimiter(max_torque=limits.torque, slew=limits.slew, max_speed=limits.speed)
+        limiters.wheel = TorqueLimiter(
+            max_torque=limits.torque, slew=limits.slew, max_speed=limits.speed
+        )
     return limiters
 
 

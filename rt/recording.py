@@ -34,13 +34,18 @@ class Recording(Mapping[str, NDArray[Any]]):
         except FileNotFoundError:
             raise InputError(f"{path}: does not exist; check the path") from None
         except (OSError, ValueError, KeyError, TypeError):
-            raise InputError(f"{path}: is not a readable Jounce recording; check the path") from None
+            raise InputError(
+                f"{path}: is not a readable Jounce recording; check the path"
+            ) from None
         if version != FORMAT:
             raise InputError(f"{path}: has format {version}, which needs a newer Jounce")
         return cls(pa.Table.from_batches(_whole_batches(reader), reader.schema))
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
-        with create(Path(path), force) as file, pa.ipc.new_stream(file, self.table.schema) as stream:
+        with (
+            create(Path(path), force) as file,
+            pa.ipc.new_stream(file, self.table.schema) as stream,
+        ):
             stream.write_table(self.table)
 
     @property
@@ -57,7 +62,8 @@ class Recording(Mapping[str, NDArray[Any]]):
     def __getitem__(self, name: str) -> NDArray[Any]:
         if name not in self.units:
             raise KeyError(f"no channel {name!r}; {suggest(name, self.units)}")
-        return np.require(self.table[name].to_numpy(), requirements="W")
+        values: NDArray[Any] = np.require(self.table[name].to_numpy(), requirements="W")
+        return values
 
     def __contains__(self, name: object) -> bool:
         return name in self.units

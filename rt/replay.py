@@ -50,7 +50,9 @@ def replay(path: Path, progress: Callable[[float], None] = lambda share: None) -
     world = build_world(setup, is_raised=kind != "run")
     if kind == "stepped":
         world.duration, world.ends_on_arrival = 0, False
-    changed = [name for name, value in build().items() if recording.metadata["build"].get(name) != value]
+    changed = [
+        name for name, value in build().items() if recording.metadata["build"].get(name) != value
+    ]
     columns = frame_columns(setup.scenario.vehicle, setup.rig, with_clock=False)
     if missing := [column.name for column in columns if column.name not in recording]:
         raise InputError(f"{path}: has no channel {missing[0]}; replay the original recording")
@@ -64,7 +66,9 @@ def replay(path: Path, progress: Callable[[float], None] = lambda share: None) -
             word_table(batch)[:, column.word] = recorded[column.name].view(np.int64)
         replay_batch(world, batch)
         if difference := _compare(recorded, channels_of(batch, columns), is_exact=not changed):
-            return Verdict(recording.ticks, changed, difference._replace(tick=start + difference.tick))
+            return Verdict(
+                recording.ticks, changed, difference._replace(tick=start + difference.tick)
+            )
         start += batch.count
         progress(start / recording.ticks)
     return Verdict(recording.ticks, changed, None)
@@ -77,7 +81,9 @@ def _setup(metadata: dict[str, Any], path: Path) -> Setup:
     if spec.profile and not spec.profile.exists():
         beside = path.parent / spec.profile.name
         if not beside.exists():
-            raise InputError(f"{path}: needs {spec.profile}; restore it, or copy it beside the recording")
+            raise InputError(
+                f"{path}: needs {spec.profile}; restore it, or copy it beside the recording"
+            )
         spec = spec.model_copy(update={"profile": beside})
     ground = Ground.from_spec(spec)
     if list(ground.hashes.values()) != list(metadata["ground_files"].values()):

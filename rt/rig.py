@@ -93,10 +93,15 @@ class Base(Spec):
         if self.device.quick_stop < self.limits.acceleration:
             message = "must be at least the acceleration limit, which stopping distances assume"
             raise KeyProblem(message, "device", "quick_stop")
-        spans = [Vec(*h) + Z_AXIS * self.height - Vec(*f) for f, h in zip(self.feet, self.heads, strict=True)]
+        spans = [
+            Vec(*h) + Z_AXIS * self.height - Vec(*f)
+            for f, h in zip(self.feet, self.heads, strict=True)
+        ]
         if any(norm(span) - self.limits.stroke <= math.hypot(span.x, span.y) for span in spans):
             raise KeyProblem("a leg would lie flat before it retracts this far", "limits", "stroke")
-        lines = [force_at(Vec(*head), unit(span)) for head, span in zip(self.heads, spans, strict=True)]
+        lines = [
+            force_at(Vec(*head), unit(span)) for head, span in zip(self.heads, spans, strict=True)
+        ]
         _require_stiff(np.reshape(lines, (LEGS, 6)), "legs", "heads")
         return self
 
@@ -131,7 +136,9 @@ class Table(Spec):
             raise KeyProblem("must not exceed the device's full_scale", "limits", "stroke")
         lines = np.reshape([axis.line for axis in self.axes], (-1, 6))
         if not 0 < len(self.carries) <= len(self.axes):
-            raise KeyProblem("list at least one freedom, and no more than there are axes", "carries")
+            raise KeyProblem(
+                "list at least one freedom, and no more than there are axes", "carries"
+            )
         _require_stiff(lines[:, [FREEDOMS.index(name) for name in self.carries]], "axes", "axes")
         return self
 
@@ -219,7 +226,9 @@ class Rig(Spec):
 
 def _require_stiff(lines: np.ndarray, what: str, key: str) -> None:
     if not np.linalg.cond(lines) < WORST_CONDITION:
-        raise KeyProblem(f"these {what} cannot control every freedom; check their order and places", key)
+        raise KeyProblem(
+            f"these {what} cannot control every freedom; check their order and places", key
+        )
 
 
 def load_rig(source: Source) -> Rig:

@@ -6,7 +6,17 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from jounce.core.files import Source, load
-from jounce.core.schema import Acceleration, Duration, KeyProblem, Length, Spec, Speed, Version, Word, folder_of
+from jounce.core.schema import (
+    Acceleration,
+    Duration,
+    KeyProblem,
+    Length,
+    Spec,
+    Speed,
+    Version,
+    Word,
+    folder_of,
+)
 from jounce.core.units import to_si
 from jounce.models.vehicle.spec import Vehicle, load_vehicle
 from jounce.terrain.ground import GroundSpec

@@ -28,7 +28,7 @@ from jounce.rt.world import Setup, build_world
 
 @kernel
 def run_batch(world: World, batch: Batch, ticks: int) -> int:
-    """Append up to `ticks` frames, and return how many. Ideal legs are where they were last sent."""
+    """Append up to `ticks` frames, and return how many. Legs are where they were last sent."""
     for done in range(ticks):
         if world.sequencer.state == State.FAULT or (world.is_over and not world.sequencer.fault):
             return done
@@ -45,7 +45,9 @@ class OfflineRun:
 
     def __init__(self, setup: Setup) -> None:
         if setup.is_endless:
-            raise InputError(f"{setup.name}: duration: this scenario never ends; give it a duration")
+            raise InputError(
+                f"{setup.name}: duration: this scenario never ends; give it a duration"
+            )
         self.world = build_world(setup, is_raised=True)
         self._columns = frame_columns(setup.scenario.vehicle, setup.rig, with_clock=False)
         self.schema = make_schema(self._columns, describe(setup, "simulate"))
@@ -56,13 +58,13 @@ class OfflineRun:
             yield channels_of(batch, self._columns)
             batch.count = 0
 
-    def write(self, path: Path, force: bool) -> Iterator[float]:
-        """Yield the simulated time as it goes."""
+    def write(self, path: Path, force: bool) -> Iterator[Channels]:
+        """Yield each batch once it is written."""
         writer = Writer(create(path, force), self.schema)
         try:
             for channels in self:
                 writer.write(channels)
-                yield self.world.ticks * TICK
+                yield channels
         finally:
             writer.close()
 
@@ -172,7 +174,9 @@ class Simulation:
         self._flush()
         return Recording(pa.Table.from_batches(self._kept, self._schema))
 
-    def _set_controls(self, throttle: float | None, brake: float | None, steering: float | None) -> None:
+    def _set_controls(
+        self, throttle: float | None, brake: float | None, steering: float | None
+    ) -> None:
         pedals = (throttle or 0.0, brake or 0.0)
         if not (0 <= pedals[0] <= 1 and 0 <= pedals[1] <= 1):
             raise InputError(f"throttle and brake must be from 0 to 1, not {throttle} and {brake}")

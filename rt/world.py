@@ -38,7 +38,9 @@ class Setup:
     ground: Ground
 
     @classmethod
-    def load(cls, source: Source, rig: Source = "emulated", duration: float | str | None = None) -> "Setup":
+    def load(
+        cls, source: Source, rig: Source = "emulated", duration: float | str | None = None
+    ) -> "Setup":
         scenario = load_scenario(source, duration)
         name = "scenario" if isinstance(source, dict) else str(source)
         return cls(name, scenario, load_rig(rig), Ground.from_spec(scenario.ground))
@@ -46,7 +48,9 @@ class Setup:
     @property
     def is_endless(self) -> bool:
         scenario = self.scenario
-        return scenario.duration is None and not (scenario.driver.cruise and self.ground.length < math.inf)
+        return scenario.duration is None and not (
+            scenario.driver.cruise and self.ground.length < math.inf
+        )
 
 
 def build_world(setup: Setup, *, is_raised: bool) -> World:
@@ -76,7 +80,9 @@ def build_world(setup: Setup, *, is_raised: bool) -> World:
     frame.inputs.cab_pedals = scenario.driver.speed == "cab"
     frame.inputs.cab_steering = scenario.driver.steering == "cab"
     peak_rate = 15 / 8  # of a ramp, over its mean
-    sequencer.lift_time = peak_rate * rig.base.limits.stroke / min(LIFT_SPEED, rig.base.limits.speed / 2)
+    sequencer.lift_time = (
+        peak_rate * rig.base.limits.stroke / min(LIFT_SPEED, rig.base.limits.speed / 2)
+    )
     if is_raised:
         sequencer.state = State.RUNNING
         sequencer.lift.progress = sequencer.fade.progress = 1.0
@@ -89,7 +95,9 @@ def _first_axle_start(setup: Setup) -> float:
     """Along the route, m."""
     start, length = setup.scenario.start, setup.ground.length
     if start is not None and not -APRON / 2 <= start < length:
-        raise InputError(f"{setup.name}: start: must be from {-APRON / 2:g} m to the road's length, {length:g} m")
+        raise InputError(
+            f"{setup.name}: start: must be from {-APRON / 2:g} m to the road's length, {length:g} m"
+        )
     return -RUN_UP if start is None else start
 
 
@@ -109,7 +117,10 @@ def _stopping_place(setup: Setup) -> float:
     if length - _first_axle_start(setup) > max(SHORT_ROAD, distance):
         return length
     if distance > APRON * 0.9:
-        raise InputError(f"{setup.name}: driver.speed: there is no room to stop; lower it, or raise driver.deceleration")
+        raise InputError(
+            f"{setup.name}: driver.speed: there is no room to stop; "
+            "lower it, or raise driver.deceleration"
+        )
     return length + axles[0].position - axles[-1].position + distance
 
 
@@ -121,8 +132,8 @@ def _settle(world: World, setup: Setup) -> None:
         problem = "vehicle: it cannot stand here; check its masses, preloads and hardpoints"
     elif cruise and abs(speed - cruise) > 0.01 * cruise + 0.01:
         problem = (
-            f"driver.speed: the vehicle cannot hold {cruise:.1f} m/s ({cruise * 3.6:.0f} km/h) here; "
-            "lower it, and remember that a bare number is in m/s"
+            f"driver.speed: it cannot hold {cruise:.1f} m/s ({cruise * 3.6:.0f} km/h) "
+            "here; lower it, and remember that a bare number is in m/s"
         )
     elif abs(speed - cruise) > 0.01 * cruise + 0.01:
         problem = "ground: the braked vehicle slides; give it less grade or more grip"

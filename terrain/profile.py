@@ -33,6 +33,10 @@ class Profile(NamedTuple):
     left: Floats
     right: Floats
 
+    def __str__(self) -> str:
+        distance, left, right = (f"{values.min():g} to {values.max():g} m" for values in self)
+        return f"of {len(self.distance)} rows from {distance}; left {left}, right {right}"
+
     def with_aprons(self, length: float) -> "Profile":
         """Continue each end smoothly at the road's own grade, to start and stop on."""
         middle = (self.left + self.right) / 2

@@ -36,4 +36,4 @@ def synthesise(road_class: str, length: float, track_width: float, seed: int) ->
         spectrum = np.zeros(wavenumber.size, complex)
         spectrum[band] = amplitude * np.exp(1j * (phase + side * difference)) * count / 2
         tracks.append(np.fft.irfft(spectrum, count)[:kept])
-    return Profile(np.arange(kept) * SPACING, *tracks)
+    return Profile(np.linspace(0, (kept - 1) * SPACING, kept), *tracks)

@@ -35,7 +35,7 @@ def progress(route: Route, position: Vec) -> float:
     """How far along the route a position is, m."""
     while True:
         start, direction = _line(route, route.segment)
-        along = route.distance[route.segment] + dot(position - start, direction)
+        along = float(route.distance[route.segment]) + dot(position - start, direction)
         if route.segment + 2 < len(route.x) and along > route.distance[route.segment + 1]:
             route.segment += 1
         else:
@@ -49,4 +49,4 @@ def point_ahead(route: Route, distance: float) -> Vec:
     while segment + 2 < len(route.x) and distance > route.distance[segment + 1]:
         segment += 1
     start, direction = _line(route, segment)
-    return start + direction * (distance - route.distance[segment])
+    return start + direction * (distance - float(route.distance[segment]))

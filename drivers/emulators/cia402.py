@@ -53,7 +53,9 @@ class Drive:
         if command == canopen.NMT_START and self._is_configured():
             exponent = int.from_bytes([self._read(canopen.PERIOD_EXPONENT)], signed=True)
             self._period = self._read(canopen.PERIOD_VALUE) * 10.0**exponent
-            self._deceleration = self._read(canopen.QUICK_STOP_DECELERATION) / abs(self._counts_per_metre)
+            self._deceleration = self._read(canopen.QUICK_STOP_DECELERATION) / abs(
+                self._counts_per_metre
+            )
             self._is_operational = True
         return []
 
@@ -97,7 +99,9 @@ class Drive:
         timeout = (self._read(canopen.HEARTBEAT_CONSUMER) & 0xFFFF) / 1000
         if self._watched_at is not None and now - self._watched_at > timeout:
             self.state = DriveState.REACTING_TO_FAULT
-            return [CanFrame(Service.EMERGENCY + self.node, struct.pack("<HB5x", HEARTBEAT_LOST, 0x11))]
+            return [
+                CanFrame(Service.EMERGENCY + self.node, struct.pack("<HB5x", HEARTBEAT_LOST, 0x11))
+            ]
         if not has_power:
             self.state = DriveState.QUICK_STOPPING
         return []
@@ -108,12 +112,16 @@ class Drive:
     def _is_configured(self) -> bool:
         def mapped(settings: int) -> list[int]:
             table = settings + canopen.MAPPING_OFFSET
-            return [self._read(Object(table, n + 1, 4)) for n in range(self._read(Object(table, 0, 1)))]
+            return [
+                self._read(Object(table, n + 1, 4)) for n in range(self._read(Object(table, 0, 1)))
+            ]
 
         return (
             self._read(canopen.MODE) == canopen.CYCLIC_POSITION
-            and mapped(canopen.RPDO_SETTINGS) == [canopen.CONTROL_WORD.mapping, canopen.TARGET.mapping]
-            and mapped(canopen.TPDO_SETTINGS) == [canopen.STATUS_WORD.mapping, canopen.POSITION.mapping]
+            and mapped(canopen.RPDO_SETTINGS)
+            == [canopen.CONTROL_WORD.mapping, canopen.TARGET.mapping]
+            and mapped(canopen.TPDO_SETTINGS)
+            == [canopen.STATUS_WORD.mapping, canopen.POSITION.mapping]
         )
 
 
@@ -138,7 +146,9 @@ class Cia402Emulator(Emulator):
         if service == Service.HEARTBEAT:
             for drive in self.drives:
                 drive.on_heartbeat(node, now)
-        return self._by_node[node].on_request(service, message.data) if node in self._by_node else []
+        return (
+            self._by_node[node].on_request(service, message.data) if node in self._by_node else []
+        )
 
     def advance(self, now: float) -> list[CanFrame]:
         return [frame for drive in self.drives for frame in drive.advance(self.has_power, now)]

@@ -45,7 +45,9 @@ class Servo:
         self._remaining -= moving
         speed = self._reference_speed * moving / STEP
         error = self._reference - self.position
-        self._accelerate(BANDWIDTH * (BANDWIDTH * error + 2 * (speed - self.speed)), self._max_acceleration)
+        self._accelerate(
+            BANDWIDTH * (BANDWIDTH * error + 2 * (speed - self.speed)), self._max_acceleration
+        )
         self._reference += speed * STEP
 
     def brake(self, deceleration: float) -> None:

@@ -67,9 +67,16 @@ class OdriveEmulator(Emulator):
         frames = [self._spec.frame(Command.ENCODER, estimate)]
         if now - self._beaten >= HEARTBEAT_PERIOD:
             self._beaten = now
-            frames.append(self._spec.frame(Command.HEARTBEAT, odrive.HEARTBEAT.pack(self.errors, self.state)))
+            frames.append(
+                self._spec.frame(Command.HEARTBEAT, odrive.HEARTBEAT.pack(self.errors, self.state))
+            )
         return frames
 
     def report(self) -> dict[str, Any]:
         powered = self.state == CLOSED_LOOP
-        return {**self.witness.report(), "powered": powered, "torque": self.torque, "angle": self.angle}
+        return {
+            **self.witness.report(),
+            "powered": powered,
+            "torque": self.torque,
+            "angle": self.angle,
+        }

@@ -16,5 +16,7 @@ class PedalsEmulator(Emulator):
     def advance(self, now: float) -> list[CanFrame]:
         readings = [0] * 4
         for pedal, travel in (self._spec.throttle, self.throttle), (self._spec.brake, self.brake):
-            readings[pedal.input - 1] = round(pedal.released + travel * (pedal.pressed - pedal.released))
+            readings[pedal.input - 1] = round(
+                pedal.released + travel * (pedal.pressed - pedal.released)
+            )
         return [CanFrame(self._spec.id, INPUTS.pack(*readings))]

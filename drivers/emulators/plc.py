@@ -19,7 +19,7 @@ class PlcEmulator(Emulator):
 
     def receive(self, message: Exchange, now: float) -> list[list[int]]:
         self.registers.update(enumerate(message.values, start=message.write_address))
-        return [[self.registers[message.read_address + n] for n in range(message.count)]]
+        return [[self.registers[message.read_address + n] for n in range(message.read_count)]]
 
     def advance(self, now: float) -> list[Any]:
         written, read = self._spec.write_address, self._spec.read_address

@@ -18,7 +18,9 @@ from jounce.drivers.interface import CanFrame, Exchange
 from jounce.drivers.transports import CanLink, Link, ModbusLink, SerialLink
 
 LOOPBACK = "127.0.0.1"
-HANDSHAKE = 0.3  # s of silence after the greeting, which python-can must read with nothing behind it
+HANDSHAKE = (
+    0.3  # s of silence after the greeting, which python-can must read with nothing behind it
+)
 MAX_BACKLOG = 65536  # bytes; beyond it frames are lost, as they are to a full receive queue
 
 Broadcast = Callable[[list[Any]], None]
@@ -66,7 +68,11 @@ class _Socketcand(asyncio.Protocol):
 
     def send(self, frames: list[CanFrame]) -> None:
         transport = self._transport
-        if frames and not transport.is_closing() and transport.get_write_buffer_size() < MAX_BACKLOG:
+        if (
+            frames
+            and not transport.is_closing()
+            and transport.get_write_buffer_size() < MAX_BACKLOG
+        ):
             stamp = time.time()
             text = "".join(f"< frame {id:03X} {stamp:.6f} {data.hex()} >" for id, data in frames)
             transport.write(text.encode())

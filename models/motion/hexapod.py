@@ -34,7 +34,9 @@ class Hexapod(Record):
 
 def make_hexapod(feet: Sequence[Vec], heads: Sequence[Vec]) -> Hexapod:
     pairs = zip(feet, heads, strict=True)
-    return Hexapod(legs=[Leg(foot=foot, head=head, length=norm(head - foot)) for foot, head in pairs])
+    return Hexapod(
+        legs=[Leg(foot=foot, head=head, length=norm(head - foot)) for foot, head in pairs]
+    )
 
 
 @inline

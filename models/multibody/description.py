@@ -103,6 +103,9 @@ class Description:
     def mass(self) -> float:
         return self.chassis.mass + sum(part.mass.mass for part in self.parts)
 
+    def __str__(self) -> str:
+        return f"{self.body_count} bodies, {self.equation_count} equations, {self.mass:g} kg"
+
 
 def constraint_count(connection: Connection) -> int:
     return {CutBall: 3, Rod: 1, Strut: 0}[type(connection)]

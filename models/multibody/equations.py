@@ -3,7 +3,15 @@
 from jounce.core.curve import evaluate
 from jounce.core.kernel import inline
 from jounce.core.lanes import maximum, spread
-from jounce.core.spatial import NULL, Inertia, Spatial, carried_wrench, force_at, power, rigid_inertia
+from jounce.core.spatial import (
+    NULL,
+    Inertia,
+    Spatial,
+    carried_wrench,
+    force_at,
+    power,
+    rigid_inertia,
+)
 from jounce.core.vectors import IDENTITY, Mat, Vec, product, transpose
 from jounce.models.multibody.kinematics import locate, measure_line
 from jounce.models.multibody.solver import row_start

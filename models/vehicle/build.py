@@ -35,7 +35,9 @@ class Start(NamedTuple):
     speed: float
 
 
-def build_vehicle(spec: Vehicle, ground: Ground, start: Start) -> tuple[Stage[VehiclePort], VehiclePort]:
+def build_vehicle(
+    spec: Vehicle, ground: Ground, start: Start
+) -> tuple[Stage[VehiclePort], VehiclePort]:
     """The vehicle stands in its design pose, close to equilibrium but not yet in it."""
     description = spec.describe()
     sag = description.mass * GRAVITY / (2 * len(spec.axles) * spec.tyre.vertical_stiffness)
@@ -93,7 +95,9 @@ def _abilities(spec: Vehicle, acceleration_per_torque: float) -> Abilities:
     )
 
 
-def _stand(model: VehicleModel, port: VehiclePort, ground: Ground, start: Start, height: float) -> None:
+def _stand(
+    model: VehicleModel, port: VehiclePort, ground: Ground, start: Start, height: float
+) -> None:
     """Lay the chassis parallel to the ground, with its origin at `height` above it."""
     cos, sin = math.cos(start.heading), math.sin(start.heading)
     ahead, behind, left, right = ground.height(

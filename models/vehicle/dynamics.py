@@ -78,7 +78,9 @@ def step_vehicle(vehicle: VehicleModel, port: VehiclePort) -> None:
 
     before = mechanism.chassis.position
     advance(mechanism)
-    mechanism.chassis.position -= port.treadmill * dot(mechanism.chassis.position - before, port.treadmill)
+    mechanism.chassis.position -= port.treadmill * dot(
+        mechanism.chassis.position - before, port.treadmill
+    )
     _report(vehicle, port)
 
 

@@ -99,5 +99,7 @@ def _cam(strip: Strip, centre: float) -> float:
         height = window(strip.heights, first)
         slope = (window(strip.heights, first + 1) - height) * (1.0 / strip.cell)
         touch = clamp(slope * strip.radius, start, start + strip.cell)
-        best = maximum(best, height + slope * (touch - start) - touch * touch * (0.5 / strip.radius))
+        best = maximum(
+            best, height + slope * (touch - start) - touch * touch * (0.5 / strip.radius)
+        )
     return highest(best)

@@ -103,10 +103,10 @@ def _shift(train: Powertrain, wheel_spin: float) -> None:
     if train.since_shift < SHIFT_DWELL:
         return
     shaft = wheel_spin * train.reductions[train.gear]
+    lower_shaft = wheel_spin * train.reductions[max(0, train.gear - 1)]
     if shaft > train.upshift and train.gear + 1 < train.gear_count:
         train.gear += 1
         train.since_shift = 0.0
-    elif shaft < train.downshift and train.gear > 0:
-        if wheel_spin * train.reductions[train.gear - 1] < SHIFT_MARGIN * train.upshift:
-            train.gear -= 1
-            train.since_shift = 0.0
+    elif shaft < train.downshift and lower_shaft < SHIFT_MARGIN * train.upshift and train.gear > 0:
+        train.gear -= 1
+        train.since_shift = 0.0

@@ -4,7 +4,17 @@ from typing import Annotated, Self
 
 from pydantic import model_validator
 
-from jounce.core.schema import Force, KeyProblem, Length, Position, Positive, Rows, Spec, Speed, quantity
+from jounce.core.schema import (
+    Force,
+    KeyProblem,
+    Length,
+    Position,
+    Positive,
+    Rows,
+    Spec,
+    Speed,
+    quantity,
+)
 from jounce.core.vectors import Y_AXIS, Vec, cross, dot, norm, unit
 from jounce.models.multibody.description import (
     CHASSIS,
@@ -89,7 +99,10 @@ class DoubleAArm(Spec):
 
     @model_validator(mode="after")
     def _steerable(self) -> Self:
-        if _distance_to_line(self.tie_rod.outer, self.lower_arm.ball, self.upper_arm.ball) < CLEARANCE:
+        if (
+            _distance_to_line(self.tie_rod.outer, self.lower_arm.ball, self.upper_arm.ball)
+            < CLEARANCE
+        ):
             message = "it must be clear of the line through the two ball joints, to hold the wheel"
             raise KeyProblem(message, "tie_rod", "outer")
         if abs(self.rack_per_radian) < CLEARANCE or abs(self.rack_per_radian) > 10:

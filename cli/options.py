@@ -1,0 +1,26 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jounce.core.errors import InputError
+
+Scenario = Annotated[str, typer.Argument(help="A scenario file, or a preset's name.")]
+Rig = Annotated[str, typer.Option(help="A rig file, or a preset's name.")]
+Duration = Annotated[
+    str | None, typer.Option(metavar="S", help="Seconds to drive, in place of the scenario's.")
+]
+Out = Annotated[Path | None, typer.Option(help="Record every tick to this file.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+
+def seconds(duration: str | None) -> float | None:
+    from jounce.core.units import to_si
+
+    try:
+        return None if duration is None else to_si(duration, "s")
+    except ValueError as error:
+        raise InputError(f"--duration: {error}") from None

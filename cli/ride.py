@@ -1,0 +1,101 @@
+"""Commands that run in real time."""
+
+from __future__ import annotations
+
+import os
+import select
+import sys
+from typing import TYPE_CHECKING
+
+from jounce.cli import options
+from jounce.cli.terminal import StatusLine, finish_run, microseconds, status_line
+from jounce.core.output import check_new
+
+if TYPE_CHECKING:
+    from jounce.rt.tally import Tally
+
+
+def demo(
+    duration: options.Duration = None,
+    out: options.Out = None,
+    force: options.Force = False,
+    json: options.Json = False,
+) -> None:
+    """Drive a built-in scenario in real time on the emulated rig.
+
+    Example: jounce demo --duration 10 --out demo.arrow
+    """
+    run("demo", "emulated", duration, out, force, json)
+
+
+def run(
+    scenario: options.Scenario,
+    rig: options.Rig = "emulated",
+    duration: options.Duration = None,
+    out: options.Out = None,
+    force: options.Force = False,
+    json: options.Json = False,
+) -> None:
+    """Raise the rig, drive a scenario in real time, and park.
+
+    Ctrl-C parks early. An emulated rig arms itself; a real one waits for you to type `arm`.
+
+    Example: jounce run lab/scenario.yaml --rig lab/rig.yaml --out ride.arrow
+    """
+    if out:
+        check_new(out, force)
+    with status_line() as line:
+        from jounce.rt.supervisor import Supervisor
+        from jounce.rt.world import Setup
+
+        supervisor = Supervisor(Setup.load(scenario, rig, options.seconds(duration)))
+        summary = supervisor.run(TerminalOperator(line), out, force)
+    finish_run(summary, out, json)
+
+
+class TerminalOperator:
+    def __init__(self, line: StatusLine) -> None:
+        self._line = line
+        self._headline = ""
+        self._is_asking = False
+
+    def tell(self, line: str) -> None:
+        self._line.tell(line)
+
+    def show(self, tally: Tally, waiting_for: list[str]) -> None:
+        from jounce.rt.states import State
+
+        headline = text = State(tally.now("state")).name.lower()
+        if waiting_for:
+            self._is_asking = False
+            headline = text = f"standby  waiting for {'; '.join(waiting_for)}"
+        elif tally.ticks:
+            text = (
+                f"{headline:7} {tally.now('scenario.time'):5.1f} s "
+                f"{tally.now('vehicle.speed') * 3.6:z3.0f} km/h  "
+                f"stroke {tally.stroke_in_use:3.0%}  "
+                f"tick {microseconds(tally.compute.percentile(50))}  "
+                f"p99 late {microseconds(tally.late.percentile(99))}  "
+                f"missed {tally.now('tick.missed')}"
+            )
+        elif self._is_asking:
+            return  # leave the prompt alone
+        self._line.show(text, is_news=headline != self._headline and bool(tally.ticks))
+        self._headline = headline
+
+    def wants_to_arm(self) -> bool:
+        typed = _typed()
+        if self._is_asking:
+            self._is_asking = not typed
+            return typed.strip().lower() == b"arm"
+        # Whatever was typed before the rig was ready does not count.
+        self._is_asking = not typed
+        if self._is_asking:
+            self.tell("The rig is ready. Check that it is clear, then type arm and press Enter.")
+        return False
+
+
+def _typed() -> bytes:
+    if sys.stdin and select.select([sys.stdin], [], [], 0)[0]:
+        return os.read(sys.stdin.fileno(), 65536)
+    return b""

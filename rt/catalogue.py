@@ -1,0 +1,97 @@
+"""The kinds of file that users write: list their presets, write starters, and check any of them."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from jounce.core.errors import InputError
+from jounce.core.files import compose, presets_in
+from jounce.core.output import create
+from jounce.core.schema import Spec, plain_key
+from jounce.models.vehicle import spec as vehicle
+from jounce.rt import rig, scenario
+from jounce.rt.world import Setup, build_world
+from jounce.terrain.ground import Ground, GroundSpec
+from jounce.terrain.profile import read_profile
+
+
+def _check_scenario(name: str) -> str:
+    setup = Setup.load(name)
+    build_world(setup, is_raised=True)
+    return f"a valid scenario, with a vehicle of {setup.scenario.vehicle.describe()}"
+
+
+def _check_vehicle(name: str) -> str:
+    spec, driver = vehicle.load_vehicle(name), scenario.Driver(speed=0)
+    parked = scenario.Scenario(vehicle=spec, ground=GroundSpec(flat="asphalt"), driver=driver)
+    build_world(
+        Setup(name, parked, rig.load_rig("emulated"), Ground.from_spec(parked.ground)),
+        is_raised=True,
+    )
+    return f"a valid vehicle of {spec.describe()}"
+
+
+def _check_rig(name: str) -> str:
+    spec = rig.load_rig(name)
+    devices = ", ".join(role.name.lower() for role, _ in spec.devices())
+    return f"a valid {'emulated' if spec.emulated else 'real'} rig with {devices}"
+
+
+class Kind(NamedTuple):
+    schema: type[Spec]
+    presets: Path
+    starter: Path
+    check: Callable[[str], str]
+
+
+KINDS = {
+    "scenario": Kind(
+        scenario.Scenario,
+        scenario.PRESETS,
+        scenario.PRESETS.parent / "starter.yaml",
+        _check_scenario,
+    ),
+    "vehicle": Kind(
+        vehicle.Vehicle, vehicle.PRESETS, vehicle.PRESETS / "truck-6x6.yaml", _check_vehicle
+    ),
+    "rig": Kind(rig.Rig, rig.PRESETS, rig.PRESETS / "emulated.yaml", _check_rig),
+}
+
+
+def list_presets() -> dict[str, dict[str, str]]:
+    """Each preset's first line describes it."""
+    return {
+        f"{name}s": {
+            preset: path.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
+            for preset, path in presets_in(kind.presets).items()
+        }
+        for name, kind in KINDS.items()
+    }
+
+
+def write_starter(folder: Path) -> list[Path]:
+    copies = {folder / f"{name}.yaml": kind.starter for name, kind in KINDS.items()}
+    if existing := [path for path in copies if path.exists()]:
+        raise InputError(f"{existing[0]}: exists already; choose another folder")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be made a folder: {error.strerror}") from None
+    for path, source in copies.items():
+        with create(path, force=False) as file:
+            file.write(source.read_bytes())
+    return list(copies)
+
+
+def check_file(name: str) -> str:
+    """Say what a valid file holds, or raise InputError."""
+    for kind in KINDS.values():
+        if name.lower() in presets_in(kind.presets):
+            return kind.check(name)
+    path = Path(name)
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        return f"a valid profile {read_profile(path)[0]}"
+    keys = {plain_key(key.value) for key, _ in compose(path).value}
+    return max(KINDS.values(), key=lambda kind: len(keys & set(kind.schema.model_fields))).check(
+        name
+    )
