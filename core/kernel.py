@@ -18,7 +18,9 @@ COMPILED = not numba.config.DISABLE_JIT
 
 _OPTIONS = {
     "error_model": "numpy",  # dividing by zero gives infinity: the loop must never raise
-    "fastmath": {"contract"},  # the other flags would optimise NaN checks away
+    # Not even fused multiply-add: LLVM would fuse differently in each kernel that a function is
+    # inlined into, and a replay would differ from its run. Other flags would remove NaN checks.
+    "fastmath": False,
     "_nrt": False,  # any allocation is a compile error
 }
 _INLINED = {**_OPTIONS, "forceinline": True}

@@ -132,7 +132,7 @@ def _arithmetic(operation: Any, emit: Callable[..., Any], operands: int = 2) -> 
 
 
 def _instruction(name: str) -> Callable[..., Any]:
-    return lambda builder, *values: getattr(builder, name)(*values, flags=["contract"])
+    return lambda builder, *values: getattr(builder, name)(*values)
 
 
 def _choose(comparison: str) -> Callable[..., Any]:

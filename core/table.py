@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from jounce.core.errors import InputError
 from jounce.core.units import NUMBER
 
 _IS_NUMBER = re.compile(NUMBER).fullmatch
-_STARTS_WITH_NUMBER = re.compile(r"""[\s,;|"']*[+-]?[.,]?\d""").match
+_IS_UNIT = re.compile(r"[(\[]?(\w?m|in|ft|-)?[)\]]?", re.IGNORECASE).fullmatch
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}").fullmatch
 _MAX_PREAMBLE = 1000  # lines above the numbers
 _SAMPLE = 200  # rows that decide the separator
@@ -21,6 +22,7 @@ _SPACES = " "
 
 class Table(NamedTuple):
     path: Path
+    titles: list[tuple[int, str]]  # every line above the numbers, with its number
     headers: list[str]  # empty if the file has none
     header_line: int
     values: NDArray[np.float64]  # rows by columns
@@ -39,16 +41,18 @@ def read_table(text: str, path: Path) -> Table:
     if first is None:
         raise InputError(f"{path}: has no rows of two or more numbers in its first lines")
     # A damaged first row must not pass for a title.
-    while first and _STARTS_WITH_NUMBER(rows[first - 1]) and _alike(rows[first - 1], rows[first]):
+    good_row = rows[first]
+    while first and _is_damaged(rows[first - 1], good_row):
         first -= 1
 
     lines = [n for n in numbers[first:] if not everything[n - 1].lstrip().startswith("#")]
     body = [everything[n - 1] for n in lines]
     separator = _separator(body[:_SAMPLE])
     sample = [_cells(row, separator) for row in body[:_SAMPLE]]
-    used = [i for i in range(max(map(len, sample))) if any(row[i:] and row[i] for row in sample)]
-    headers, header_line = _headers(rows[:first], numbers, separator, used)
-    table = Table(path, headers, header_line, np.empty(0), lines)
+    filled = Counter(tuple(column for column, cell in enumerate(row) if cell) for row in sample)
+    used = list(max(filled, key=lambda columns: (len(columns) > 1, filled[columns], len(columns))))
+    table = Table(path, list(zip(numbers, rows[:first], strict=False)), [], 0, np.empty(0), lines)
+    table = _find_header(table, separator, used)
     return table._replace(values=_parse(table, body, separator, used))
 
 
@@ -78,20 +82,17 @@ def _is_numeric(row: str) -> bool:
     return bool(_numeric_cells(row, _separator([row])))
 
 
-def _alike(row: str, numeric_row: str) -> bool:
-    separator = _separator([numeric_row])
-    cells = _cells(row, separator)
-    return len(cells) > 1 and sum(bool(_IS_NUMBER(cell)) for cell in cells) * 2 >= len(
-        [cell for cell in cells if cell]
-    )
+def _is_damaged(row: str, good_row: str) -> bool:
+    """Whether a row starts with a number and has about the cells of a good one."""
+    separator = _separator([good_row])
+    cells, wanted = _cells(row, separator), len(_cells(good_row, separator))
+    return bool(_IS_NUMBER(cells[0])) and len(cells) == wanted
 
 
-def _headers(
-    preamble: list[str], numbers: list[int], separator: str, used: list[int]
-) -> tuple[list[str], int]:
-    """The last row above the numbers that has a cell per column; a row of units joins it."""
-    found: list[tuple[list[str], int]] = []
-    for row, number in zip(preamble, numbers, strict=False):
+def _find_header(table: Table, separator: str, used: list[int]) -> Table:
+    """The header is the last title with a cell for each column. A row of units joins it."""
+    found = []
+    for number, row in table.titles:
         for candidate in dict.fromkeys((separator, ",", ";", "\t")):
             cells = _cells(row.lstrip("#% "), candidate)
             if (
@@ -99,17 +100,15 @@ def _headers(
                 and sum(map(bool, cells)) > 1
                 and not any(cells[used[-1] + 1 :])
             ):
-                found.append(([cells[i] for i in used], number))
+                found.append((number, [cells[column] for column in used]))
                 break
-        else:
-            found.append(([row], number))
-    whole = [entry for entry in found if len(entry[0]) == len(used)]
-    if not whole:
-        return found[-1] if found else ([], 0)
-    if len(whole) > 1 and all(re.fullmatch(r"[(\[]?(\w?m|in|ft)[)\]]?", c) for c in whole[-1][0]):
-        (names, line), (units, _) = whole[-2:]
-        return [f"{name} {unit}" for name, unit in zip(names, units, strict=True)], line
-    return whole[-1]
+    if not found:
+        return table
+    number, headers = found[-1]
+    if len(found) > 1 and all(map(_IS_UNIT, headers)):
+        number, names = found[-2]
+        headers = [f"{name} {unit}" for name, unit in zip(names, headers, strict=True)]
+    return table._replace(headers=headers, header_line=number)
 
 
 def _parse(table: Table, body: list[str], separator: str, used: list[int]) -> NDArray[np.float64]:

@@ -57,7 +57,7 @@ def _work_pedals(
 ) -> None:
     speed, abilities = vehicle.state.velocity.x, vehicle.abilities
     allowed = sqrt(2.0 * pilot.deceleration * maximum(0.0, remaining) + EASING**2) - EASING
-    if allowed < min(pilot.cruise, NEARLY_THERE) and speed < STOPPED:
+    if remaining <= 0.0 or (allowed < min(pilot.cruise, NEARLY_THERE) and speed < STOPPED):
         pilot.has_arrived = True
     if pilot.has_arrived or pilot.cruise == 0.0:
         pilot.holding = slewed(pilot.holding, 1.0, 0.03 + 4.0 * pilot.holding)  # gently at first

@@ -65,12 +65,6 @@ def promote(cores: set[int], priority: int, *, lock: bool = True) -> list[str]:
     return missing
 
 
-def forbid_deep_idle() -> None:
-    """Keep the processors out of sleep states that are slow to leave, until this process ends."""
-    with suppress(OSError):
-        os.write(os.open("/dev/cpu_dma_latency", os.O_WRONLY), bytes(4))
-
-
 def _lock_memory() -> bool:
     # Under a finite limit, locking future pages would make a later allocation fail.
     is_unlimited = resource.getrlimit(resource.RLIMIT_MEMLOCK)[0] == resource.RLIM_INFINITY

@@ -108,6 +108,7 @@ class Writer:
     def __init__(self, file: BinaryIO, schema: pa.Schema) -> None:
         self._file, self._schema = file, schema
         self._stream = pa.ipc.new_stream(file, schema)
+        self.write({name: np.empty(0) for name in schema.names})  # or the header would wait
 
     def write(self, channels: Mapping[str, NDArray[Any]]) -> None:
         self._stream.write_batch(record_batch(self._schema, channels))

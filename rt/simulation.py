@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import psutil
 import pyarrow as pa
 
 from jounce.core.channels import Column
@@ -44,7 +45,7 @@ class OfflineRun:
     """A whole scenario, batch by batch, in constant memory."""
 
     def __init__(self, setup: Setup) -> None:
-        if setup.is_endless:
+        if setup.duration is None:
             raise InputError(
                 f"{setup.name}: duration: this scenario never ends; give it a duration"
             )
@@ -85,6 +86,8 @@ def simulate(
         check_new(Path(out), force)
     run = OfflineRun(Setup.load(scenario, rig, duration))
     if out is None:
+        if run.world.duration * len(run.schema) * 8 > psutil.virtual_memory().available:
+            raise InputError("this run may not fit in memory; pass `out` to record it to a file")
         batches = [record_batch(run.schema, channels) for channels in run]
         return Recording(pa.Table.from_batches(batches, run.schema))
     for _ in run.write(Path(out), force):

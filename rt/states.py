@@ -44,6 +44,7 @@ class Fault(IntEnum):
     ROLLED_OVER = 103
     DIVERGED = 104
     BAD_CUE = 105
+    STUCK = 106
 
 
 FIRST_PARKING_FAULT = int(Fault.SUPERVISOR_SILENT)
@@ -59,6 +60,7 @@ _MEANINGS = {
     Fault.ROLLED_OVER: "the vehicle rolled over",
     Fault.DIVERGED: "the vehicle model diverged, or a suspension went beyond its reach",
     Fault.BAD_CUE: "the cue was stale or not a number",
+    Fault.STUCK: "the vehicle did not reach the road's end in twice the time that it should take",
 }
 
 

@@ -122,7 +122,6 @@ class Supervisor:
 
     def _run_loop(self, pipe: Connection) -> None:
         arguments = self._loop_arguments()
-        pass#DMA
         pipe.send(host.promote(self._cores.loop, host.LOOP_PRIORITY))
         run_loop(*arguments)
 

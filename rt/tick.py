@@ -28,7 +28,7 @@ WILDEST_CUE = 10.0  # m and rad
 
 class World(Record):
     duration: int  # ticks of driving; 0 for no limit
-    ends_on_arrival: bool
+    ends_on_arrival: bool  # and then the duration is only a bound, which it is a fault to reach
     ticks: int
     driven: int  # ticks
     stood: float  # s at the road's end
@@ -92,8 +92,9 @@ def _drive(world: World) -> None:
     frame.driven = world.driven * TICK
     world.driven += 1
     world.stood += TICK if world.autopilot.has_arrived and world.ends_on_arrival else 0.0
-    if world.driven == world.duration or world.stood > LINGER:
-        world.is_over = True
+    world.is_over = world.is_over or world.driven == world.duration or world.stood > LINGER
+    if world.driven == world.duration and world.ends_on_arrival and world.stood == 0.0:
+        trip(world.sequencer, Fault.STUCK, 0)
 
 
 @inline

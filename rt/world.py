@@ -15,7 +15,7 @@ from jounce.models.vehicle.build import Start, build_vehicle
 from jounce.models.vehicle.port import Condition
 from jounce.rt.outputs import make_outputs
 from jounce.rt.rig import Rig, load_rig
-from jounce.rt.scenario import Scenario, load_scenario
+from jounce.rt.scenario import MAX_DURATION, Scenario, load_scenario
 from jounce.rt.states import State
 from jounce.rt.tick import World
 from jounce.terrain.ground import APRON, Ground
@@ -46,11 +46,15 @@ class Setup:
         return cls(name, scenario, load_rig(rig), Ground.from_spec(scenario.ground))
 
     @property
-    def is_endless(self) -> bool:
-        scenario = self.scenario
-        return scenario.duration is None and not (
-            scenario.driver.cruise and self.ground.length < math.inf
-        )
+    def duration(self) -> float | None:
+        """The longest that the vehicle drives, or None if it drives until it is stopped."""
+        driver, length = self.scenario.driver, self.ground.length
+        if self.scenario.duration is None and driver.cruise and length < math.inf:
+            distance = length - _first_axle_start(self) + SHORT_ROAD
+            return min(
+                MAX_DURATION, 2 * (distance / driver.cruise + driver.cruise / driver.deceleration)
+            )
+        return self.scenario.duration
 
 
 def build_world(setup: Setup, *, is_raised: bool) -> World:
@@ -58,8 +62,8 @@ def build_world(setup: Setup, *, is_raised: bool) -> World:
     scenario, rig = setup.scenario, setup.rig
     vehicle, port = build_vehicle(scenario.vehicle, setup.ground, _start(setup))
     world = World(
-        duration=round((scenario.duration or 0) * TICK_RATE),
-        ends_on_arrival=scenario.duration is None and scenario.driver.cruise > 0,
+        duration=round((setup.duration or 0) * TICK_RATE),
+        ends_on_arrival=scenario.duration != setup.duration,
         autopilot=Autopilot(
             cruise=scenario.driver.cruise,
             deceleration=scenario.driver.deceleration,

@@ -24,8 +24,18 @@ _ROLES = {
     "right": {"right", "r", "rwp", "rwt", "zr"},
     "height": {"height", "elevation", "elev", "profile", "z", "h"},
 }
-_FILLER = {"track", "wheel", "path", "wheelpath", "road", "side"}
+_NAMES = [*_ROLES.values(), {"track", "wheel", "path", "wheelpath", "road", "side"}]
+_USUAL_ORDER = ("distance", "left", "right")
+_LAYOUTS = [list(_USUAL_ORDER), *(["distance", track] for track in ("left", "right", "height"))]
+_OTHER_UNIT = re.compile(
+    r"(?<![a-z])(?:[mc]m|(?:milli|centi)met(?:re|er)s?|ft|feet|inch(?:es)?)(?![a-z])", re.IGNORECASE
+)
 _EXAMPLE = "distance_m,left_m,right_m"
+
+
+class _Column(NamedTuple):
+    role: str  # empty for one that is not used
+    unit: str | None
 
 
 class Profile(NamedTuple):
@@ -56,54 +66,51 @@ def read_profile(path: Path) -> tuple[Profile, str]:
     """Return the profile in metres, and the file's SHA-256."""
     content = read_bytes(path, MAX_BYTES)
     table = read_table(as_text(content, path), path)
-    tracks = {role: table.values[:, column] * factor for role, (column, factor) in _roles(table)}
-    left = tracks.get("left", tracks.get("right", tracks.get("height")))
-    assert left is not None
-    profile = Profile(tracks["distance"], left, tracks.get("right", left))
+    tracks = _tracks(table)
+    distance, only = tracks.pop("distance"), next(iter(tracks.values()))
+    profile = Profile(distance, tracks.get("left", only), tracks.get("right", only))
     _check(profile, table)
     return profile, hashlib.sha256(content).hexdigest()
 
 
-def _roles(table: Table) -> list[tuple[str, tuple[int, float]]]:
-    """Say which column is which, and how many metres its unit is."""
+def _tracks(table: Table) -> dict[str, Floats]:
+    """Find which column is which, and convert each to metres."""
     width, place = table.values.shape[1], f"{table.path}:{table.header_line or table.lines[0]}"
-    named = [_read_header(header) for header in table.headers]
-    found = [(role, (column, factor)) for column, (role, factor) in enumerate(named) if role]
-    roles = sorted(role for role, _ in found)
-    if len(named) == width:
-        if roles == ["distance", "left", "right"]:
-            return found
-        if width == len(roles) == 2 and roles[0] == "distance" != roles[1]:
-            return found
-    elif not any(role or factor != 1 for role, factor in named) and width <= 3:  # a title at most
-        order = ("distance", "left", "right")[:width]
-        return [(role, (column, 1.0)) for column, role in enumerate(order)]
-    raise InputError(
-        f"{place}: cannot tell which of the {width} columns is which; "
-        f"put a header such as {_EXAMPLE} directly above them"
-    )
-
-
-def _read_header(header: str) -> tuple[str | None, float]:
-    words = re.findall(r"[^\W\d_]+|\ufffd\w*", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", header))
-    words = [word.lower() for word in words]
-    role = next((role for role, names in _ROLES.items() if names & set(words[:3])), None)
-    if role == "distance" and {"left", "right"} & set(words):
-        role = "left" if "left" in words else "right"
-    known = _FILLER.union(*_ROLES.values())
-    rest = [word for word in words if word not in known]
-    if len(rest) > 1 and rest[-2] == "in":  # "height in mm"
-        del rest[-2]
-    if role == "distance" and words[-1] == "s" and len(words) > 1:
-        return None, 1.0  # seconds
-    if not rest:
-        return role, 1.0
+    columns = [_read_header(header) for header in table.headers]
+    if not columns and width <= len(_USUAL_ORDER):
+        columns = [_Column(role, None) for role in _USUAL_ORDER[:width]]
+    used = {index: column for index, column in enumerate(columns) if column.role}
+    if sorted(column.role for column in used.values()) not in _LAYOUTS:
+        raise InputError(
+            f"{place}: cannot tell which of the {width} columns is which; "
+            f"put a header such as {_EXAMPLE} directly above them"
+        )
+    if not all(column.unit for column in used.values()):
+        _refuse_half_named_units(table, [column.unit for column in used.values()], place)
     try:
-        return role, scale(rest[-1], "m")
-    except ValueError:
-        if role is None or not re.search(rf"[_\s(\[/]{re.escape(rest[-1])}[)\]]?$", header.lower()):
-            return role, 1.0
-        return None, 1.0
+        return {c.role: table.values[:, i] * scale(c.unit or "m", "m") for i, c in used.items()}
+    except ValueError as error:
+        raise InputError(f"{place}: {error}, in a header such as {_EXAMPLE}") from None
+
+
+def _read_header(header: str) -> _Column:
+    """A header is words that name the column, and then perhaps a unit."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", header.replace("\ufffd", "?"))
+    words = re.findall(r"(?:[^\W\d_]|\?)+", spaced.lower())
+    role = next((role for role, names in _ROLES.items() if names & set(words[:1] + words[:-1])), "")
+    role = next((side for side in ("left", "right") if side in words), role)
+    is_unit = len(words) > 1 and not any(words[-1] in names - {"s", "h"} for names in _NAMES)
+    return _Column(role, words[-1] if is_unit else None)
+
+
+def _refuse_half_named_units(table: Table, units: list[str | None], place: str) -> None:
+    """A column with no unit is in metres, unless anything else in the file suggests otherwise."""
+    fix = "give every column its unit, as in distance_m,left_mm,right_mm"
+    if any(unit and _OTHER_UNIT.fullmatch(unit) for unit in units):
+        raise InputError(f"{place}: only some columns have a unit; {fix}")
+    for number, line in table.titles:
+        if found := _OTHER_UNIT.search(line):
+            raise InputError(f"{table.path}:{number}: mentions {found[0]!r}; {fix}")
 
 
 def _check(profile: Profile, table: Table) -> None:

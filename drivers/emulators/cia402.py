@@ -26,7 +26,6 @@ _TRANSITIONS: dict[tuple[DriveState, int], DriveState] = {
     (DriveState.ENABLED, Control.SHUT_DOWN): DriveState.READY,
     (DriveState.ENABLED, Control.DISABLE_VOLTAGE): DriveState.DISABLED,
     (DriveState.ENABLED, Control.QUICK_STOP): DriveState.QUICK_STOPPING,
-    (DriveState.QUICK_STOPPING, Control.ENABLE): DriveState.ENABLED,  # the trap in the profile
     (DriveState.QUICK_STOPPING, Control.DISABLE_VOLTAGE): DriveState.DISABLED,
     (DriveState.FAULT, Control.RESET_FAULT): DriveState.DISABLED,
 }
@@ -81,6 +80,12 @@ class Drive:
         if self._pending:
             control, counts = PDO.unpack(self._pending)
             state = _TRANSITIONS.get((self.state, control), self.state)
+            stays_powered = self._read(canopen.QUICK_STOP_OPTION) > 4
+            if (self.state, control) == (
+                DriveState.QUICK_STOPPING,
+                Control.ENABLE,
+            ) and stays_powered:
+                state = DriveState.ENABLED  # the trap in the profile
             self.state = state if has_power or state != DriveState.ENABLED else self.state
             self.target, self._pending = counts / self._counts_per_metre, None
             self.servo.aim(self.target, self._period)

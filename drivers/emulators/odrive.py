@@ -1,4 +1,4 @@
-"""An ODrive with firmware 0.5's habits, and the steering wheel on its shaft."""
+"""An ODrive with firmware 0.5's habits and its watchdog on, and the steering wheel on its shaft."""
 
 import math
 from typing import Any
@@ -54,7 +54,7 @@ class OdriveEmulator(Emulator):
         return []
 
     def advance(self, now: float) -> list[CanFrame]:
-        if self.state == CLOSED_LOOP and self._spec.watchdog and now - self._fed > self._timeout:
+        if self.state == CLOSED_LOOP and now - self._fed > self._timeout:
             self.errors |= WATCHDOG_EXPIRED
         if self.errors or not self.has_power:
             self.state = IDLE

@@ -12,6 +12,7 @@ from jounce.core.kernel import inline
 from jounce.core.lanes import LANES, clamp, lane, maximum
 from jounce.core.records import Array, Record
 from jounce.core.schema import (
+    LARGEST,
     AngularSpeed,
     Fraction,
     KeyProblem,
@@ -39,6 +40,7 @@ class PowertrainSpec(Spec):
     gears: Annotated[list[Positive[Number]], Field(min_length=1, max_length=MAX_GEARS)]
     final_drive: Positive[Number]
     efficiency: Positive[Fraction] = 0.88
+    torque_limit: Positive[Torque] = LARGEST
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -57,6 +59,7 @@ class Powertrain(Record):
     upshift: float
     downshift: float
     efficiency: float
+    torque_limit: float  # at all the wheels together, to protect the driveline in low gears
     gear_count: int
     reductions: Annotated[Array[float], MAX_GEARS]  # engine to wheels
     response: Section
@@ -93,7 +96,7 @@ def drive_torque(train: Powertrain, throttle: float, wheel_spin: float) -> float
     full = lane(evaluate(train.full_torque, maximum(shaft, train.launch))[0], 0)
     engaged = clamp(shaft / train.idle - 1.0, 0.0, 1.0)
     train.least = -train.drag * engaged * reduction
-    train.most = maximum(train.least, full * reduction * train.efficiency)
+    train.most = clamp(full * reduction * train.efficiency, train.least, train.torque_limit)
     return filtered(train.response, train.least + throttle * (train.most - train.least))
 
 

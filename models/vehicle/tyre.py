@@ -138,11 +138,14 @@ def _carcass_force(
 @inline
 def _slide(fx: float, fy: float, stiffness_ratio: float, limit: float) -> tuple[float, float]:
     """Let the tread slide along the force until the force is on the friction circle."""
-    squared = fx * fx + fy * fy
-    give = (sqrt(squared) / limit - 1.0) * squared / (stiffness_ratio * fx * fx + fy * fy)
-    fx, fy = fx / (1.0 + stiffness_ratio * give), fy / (1.0 + give)
-    share = limit / sqrt(fx * fx + fy * fy)
-    return fx * share, fy * share
+    give, x, y = 0.0, fx, fy
+    for _ in range(2):  # Newton steps
+        squared = x * x + y * y
+        slope = stiffness_ratio * x * x / (1.0 + stiffness_ratio * give) + y * y / (1.0 + give)
+        give += (sqrt(squared) / limit - 1.0) * squared / slope
+        x, y = fx / (1.0 + stiffness_ratio * give), fy / (1.0 + give)
+    share = limit / sqrt(x * x + y * y)
+    return x * share, y * share
 
 
 @inline

@@ -30,6 +30,7 @@ powertrain:
   downshift: 120
   gears: [7.63, 3.51, 1.91, 1.43, 1.0, 0.74, 0.64]
   final_drive: 7.6                # transfer case and axles together
+  torque_limit: 45000             # at all the wheels together: enough for a 60 % grade
 
 tyre:                             # 16.00R20
   radius: 0.67

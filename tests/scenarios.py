@@ -1,0 +1,11 @@
+"""Scenarios as dicts."""
+
+FLAT = {"flat": "asphalt"}
+
+
+def synthetic(road_class, length=1000):
+    return {"iso8608": {"class": road_class, "length": length}}
+
+
+def scenario(ground=FLAT, speed=15, vehicle="truck-6x6", **more):
+    return {"vehicle": vehicle, "ground": ground, "driver": {"speed": speed}, **more}

@@ -1,0 +1,151 @@
+"""Profiles as people save them, the ground query, and synthetic roads."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import signal, special
+
+import jounce
+from jounce.terrain.ground import Ground, GroundSpec
+from jounce.terrain.profile import read_profile
+from jounce.terrain.roughness import SPACING, synthesise
+
+CLEAN = "distance_m,left_m,right_m\n0,0.001,-0.002\n0.5,0.0125,0.004\n1.5,-0.003,0.006\n"
+EXPECTED = [[0, 0.5, 1.5], [0.001, 0.0125, -0.003], [-0.002, 0.004, 0.006]]
+BODY = CLEAN.partition("\n")[2]
+MILLIMETRES = "0,1,-2\n0.5,12.5,4\n1.5,-3,6\n"
+
+
+def read(tmp_path, text):
+    path = tmp_path / "road.csv"
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return read_profile(path)[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        BODY,
+        CLEAN.upper(),
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t").replace(".", ","),
+        CLEAN.replace(",", "   "),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace(",", ", "),
+        CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("\n", "\n,,\n\n"),
+        "Route 66, eastbound, 2026\n2026-03-04\n\n" + CLEAN,
+        "Survey of the ring road\n" + BODY,
+        "Stra\xdfe\n".encode("latin-1") + CLEAN.encode(),
+        "# " + CLEAN + "# the end\n",
+        '"distance_m","left_m","right_m"\n"0","0,001","-0,002"\n'
+        '"0,5","0,0125","0,004"\n"1,5","-0,003","0,006"',
+        "Station (m),Left [mm],Right [MM]\n" + MILLIMETRES,
+        "distance,left,right\nm,mm,mm\n" + MILLIMETRES,
+        "x in m,Left track height in mm,RightElevation_mm\n" + MILLIMETRES,
+        "distance (m) left (mm) right (mm)\n" + MILLIMETRES.replace(",", " "),
+        "right_cm,distance_km,left_m\n-0.2,0,1e-3\n0.4,5E-4,0.0125\n0.6,0.0015,\N{MINUS SIGN}0.003\n",
+        "speed,distance_m,left_m,right_m\n" + "".join(f"9,{row}\n" for row in BODY.split()),
+    ],
+)
+def test_a_profile_reads_the_same_however_it_was_saved(tmp_path, text):
+    np.testing.assert_allclose(read(tmp_path, text), EXPECTED, atol=1e-15)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no rows"),
+        ("distance_m,left_m,right_m\n", "no rows"),
+        ("distance_m,left_m,right_m\n0,0,0\n", ":2: a profile needs at least two rows"),
+        (CLEAN + "2,abc,0\n", ":5: column 2 holds 'abc'"),
+        (CLEAN + "2,nan,0\n", ":5: column 2 holds 'nan'"),
+        (CLEAN + "2,,0\n", ":5: column 2 is empty"),
+        (CLEAN + "2,0\n", ":5: column 3 is empty"),
+        (CLEAN + "2,0,0,0\n", ":5: has more than"),
+        (CLEAN + "1.5,0,0\n", ":5: distance goes from 1.5 m to 1.5 m"),
+        (CLEAN.replace("0,0.001", "0,oops"), ":2: column 2 holds 'oops'"),
+        (CLEAN.replace("0,0.001,-0.002", "0,,"), ":2: column 2 is empty"),
+        (MILLIMETRES, "units look wrong"),
+        ("a,b,c\n" + BODY, ":1: cannot tell which"),
+        ("time_s,left_m,right_m\n" + BODY, ":1: cannot tell which"),
+        ("distance_m,left_kg,right_m\n" + BODY, ":1: .*'kg'"),
+        ("distance_m,left_mm,right\n" + BODY, ":1: .*unit"),
+        ("Heights in mm\ndistance,left,right\n" + BODY, ":1: .*unit"),
+        ("distance_m;left_m;right_m\n999,5;0,1;0,1\n1.000,0;0,1;0,1\n", ":3: "),
+        ("distance_m;left_m;right_m\n1;0,1;0,1\n1.250;0,1;0,1\n", ":3: '1.250' is ambiguous"),
+        (CLEAN.encode("utf-16"), "save it as UTF-8"),
+    ],
+)
+def test_a_bad_profile_is_refused_with_its_line(tmp_path, text, message):
+    with pytest.raises(jounce.InputError, match=f"road.csv.*{message}"):
+        read(tmp_path, text)
+
+
+@given(st.text(alphabet='0123456789.,;\t \n"-e#xlm(', max_size=60), st.sampled_from(["", CLEAN]))
+def test_no_text_crashes_the_reader(tmp_path_factory, text, start):
+    try:
+        profile = read(tmp_path_factory.getbasetemp(), start + text)
+    except jounce.InputError:
+        return
+    assert np.isfinite(profile).all()
+    assert (np.diff(profile.distance) > 0).all()
+
+
+@pytest.mark.parametrize(
+    "name", ["belgian_block_two_track.csv", "sorel_profile_1.txt", "sorel_profile_2.txt"]
+)
+def test_measured_profiles_are_answered_exactly(shared, name):
+    path = shared / "profiles" / name
+    is_csv = path.suffix == ".csv"
+    distance, *tracks = np.loadtxt(path, delimiter="," if is_csv else None, skiprows=int(is_csv)).T
+    ground = jounce.Ground.open(path)
+    x = np.append(distance, np.random.default_rng(1).uniform(distance[0], distance[-1], 5000))
+    for y, track in [(0.75, tracks[0]), (-0.75, tracks[-1]), (0, np.mean(tracks, axis=0))]:
+        np.testing.assert_allclose(
+            ground.height(x, y), np.interp(x, distance, track), rtol=0, atol=1e-11
+        )
+    assert np.isnan(ground.height([distance[0] - 0.01, distance[-1] + 0.01, np.nan], 0)).all()
+
+
+def test_heights_broadcast(tmp_path):
+    read(tmp_path, CLEAN)
+    ground = jounce.Ground.open(tmp_path / "road.csv")
+    assert ground.height([[0], [0.5]], [1, -1], near_z=0).tolist() == [
+        [0.001, -0.002],
+        [0.0125, 0.004],
+    ]
+    assert ground.height(0.5, 1) == 0.0125
+
+
+@pytest.mark.parametrize(("road_class", "level"), [("a", 16e-6), ("d", 1024e-6)])
+def test_a_synthetic_road_has_its_classs_spectrum(road_class, level):
+    for track in synthesise(road_class, 20_000, 2.0, seed=3)[1:]:
+        wavenumber, density = signal.welch(track, 1 / SPACING, nperseg=16384)
+        for low, high in [(0.03, 0.1), (0.1, 0.5), (0.5, 2.7)]:
+            band = (wavenumber > low) & (wavenumber < high)
+            assert np.mean(density[band] * (wavenumber[band] / 0.1) ** 2) == pytest.approx(
+                level, rel=0.05
+            )
+
+
+def test_the_tracks_cohere_as_on_an_isotropic_surface():
+    _, left, right = synthesise("c", 100_000, 1.6, seed=3)
+    wavenumber, coherence = signal.coherence(left, right, 1 / SPACING, nperseg=16384)
+    band = (wavenumber > 0.02) & (wavenumber < 2)
+    apart = 2 * np.pi * wavenumber[band] * 1.6
+    np.testing.assert_allclose(coherence[band], (apart * special.kv(1, apart)) ** 2, atol=0.08)
+
+
+def test_a_seed_names_one_road():
+    def heights(seed):
+        return Ground.from_spec(GroundSpec(iso8608={"class": "B", "seed": seed})).height(
+            np.arange(100), 1
+        )
+
+    assert (heights(1) == heights(1)).all()
+    assert (heights(1) != heights(2)).all()

@@ -1,0 +1,193 @@
+"""The tyre and its envelope against closed forms."""
+
+import math
+
+import numpy as np
+import pytest
+
+from jounce.core.constants import GRAVITY, TICK
+from jounce.core.kernel import kernel
+from jounce.core.records import Record
+from jounce.core.stage import Stage
+from jounce.core.vectors import X_AXIS, Y_AXIS, Z_AXIS, ZERO, Vec
+from jounce.models.multibody import access
+from jounce.models.multibody.assembly import assemble
+from jounce.models.multibody.description import (
+    CHASSIS,
+    Description,
+    Mass,
+    Part,
+    Point,
+    Strut,
+    prismatic,
+    revolute,
+)
+from jounce.models.multibody.state import Handle, Mechanism
+from jounce.models.multibody.step import advance, refresh
+from jounce.models.vehicle.contact import Contact, touch
+from jounce.models.vehicle.envelope import Strip, effective_road, follow, make_strip
+from jounce.models.vehicle.spec import load_vehicle
+from jounce.models.vehicle.tyre import Tyre, tyre_forces
+from jounce.terrain.query import GroundPoint, Probe
+from jounce.terrain.surfaces import TwoTracks, query_tracks
+
+SPEC = load_vehicle("truck-6x6").tyre.model_copy(update={"sliding_share": 1.0})
+LOAD = SPEC.nominal_load
+DEFLECTION = LOAD / SPEC.vertical_stiffness
+LIMIT = SPEC.friction * LOAD
+
+
+def roll(speed, slip=0.0, lateral=0.0, ticks=3000, tyre=None):
+    """`slip` and `lateral` are the tread's speeds over the ground, m/s."""
+    tyre = tyre or Tyre(**SPEC.model_dump())
+    spin = speed / (SPEC.radius - DEFLECTION / 3)
+    contact = Contact(
+        deflection=DEFLECTION, forward_speed=speed + slip, lateral_speed=lateral, spin=spin, grip=1
+    )
+    for _ in range(ticks):
+        tyre_forces(tyre, contact)
+    return contact
+
+
+@pytest.mark.parametrize("slip", [0.001, 0.02, 0.08, 0.15, 0.6])
+def test_steady_force_follows_the_slip_curve(slip):
+    def curve(stiffness):
+        u = min(1, stiffness * LOAD * slip / (2 * LIMIT))
+        return LIMIT * 2 * u / (1 + u * u)
+
+    assert roll(20, slip=-20 * slip).force.x == pytest.approx(curve(SPEC.slip_stiffness), rel=1e-3)
+    assert roll(20, lateral=-20 * slip).force.y == pytest.approx(
+        curve(SPEC.cornering_stiffness), rel=1e-3
+    )
+
+
+@pytest.mark.parametrize("speed", [4, 10])
+def test_side_force_builds_over_the_relaxation_length(speed):
+    length = SPEC.cornering_stiffness * LOAD / SPEC.lateral_stiffness
+    reached = roll(speed, lateral=0.001 * speed, ticks=round(length / speed / TICK)).force.y
+    assert reached / roll(speed, lateral=0.001 * speed).force.y == pytest.approx(
+        1 - 1 / math.e, abs=0.01
+    )
+
+
+def test_a_locked_wheel_slides_against_its_motion_at_the_friction_limit():
+    force = roll(0, slip=4, lateral=3).force
+    assert (force.x, force.y) == pytest.approx((-0.8 * LIMIT, -0.6 * LIMIT), rel=5e-3)
+
+
+def test_braking_takes_side_force_away():
+    side = [-roll(20, slip, lateral=1).force.y for slip in (0, 1, 2, 6)]
+    assert side == sorted(side, reverse=True)
+    assert side[-1] < side[0] / 2
+
+
+def test_the_aligning_moment_opposes_slip_and_vanishes_in_a_slide():
+    gentle = roll(20, lateral=0.02)
+    assert gentle.moment.z / -gentle.force.y == pytest.approx(0.18 * SPEC.contact_length, rel=1e-3)
+    assert roll(20, lateral=10).moment.z == pytest.approx(0, abs=1e-6)
+
+
+def test_at_rest_it_is_a_spring_that_never_creeps():
+    tyre = Tyre(**SPEC.model_dump())
+    roll(0, lateral=0.01, ticks=2000, tyre=tyre)
+    held = roll(0, ticks=20_000, tyre=tyre).force.y
+    assert held == pytest.approx(-0.01 * SPEC.lateral_stiffness, rel=1e-9)
+
+
+@pytest.mark.parametrize(("deflection", "rate"), [(-0.01, 5), (0.002, -5)])
+def test_it_never_pulls_on_the_ground(deflection, rate):
+    contact = Contact(deflection=deflection, deflection_rate=rate, lateral_speed=1, grip=1)
+    tyre_forces(Tyre(**SPEC.model_dump(), fy=5000), contact)
+    assert contact.force == contact.moment == ZERO
+
+
+def probe_of(distance, height):
+    tracks = TwoTracks(distance=distance, left=height, right=height, grip=1)
+    return Probe(ground=Stage(query_tracks, tracks, GroundPoint))
+
+
+@kernel
+def feel(strip, probe, x):
+    follow(strip, probe, Vec(x, 0.0, 1.0), X_AXIS)
+    return effective_road(strip)
+
+
+def felt(distance, height, path):
+    strip, probe = make_strip(SPEC.radius, SPEC.contact_length), probe_of(distance, height)
+    return np.transpose([feel(strip, probe, x) for x in path])
+
+
+def test_a_slope_is_felt_exactly_in_both_directions_and_at_any_speed():
+    path = np.cumsum(np.random.default_rng(1).choice([0.003, 0.04, -0.02, 2.5, -2.5], 300))
+    height, slope = felt(np.array([-500.0, 500.0]), np.array([-300.0, 300.0]), path)
+    np.testing.assert_allclose(height, 0.6 * path, atol=1e-9)
+    np.testing.assert_allclose(slope, 0.6, atol=1e-9)
+
+
+def test_a_crack_is_bridged_and_a_kerb_is_climbed_early():
+    distance, path = np.arange(-3, 3, 0.002), np.arange(-1.5, 1.5, 0.005)
+    crack, _ = felt(distance, np.where(abs(distance) < 0.02, -0.05, 0.0), path)
+    assert crack.min() > -0.001
+    kerb, _ = felt(distance, np.where(distance > 0, 0.05, 0.0), path)
+    first_touch = math.sqrt(2 * SPEC.radius * 0.05) + 0.4 * SPEC.contact_length
+    assert path[np.argmax(kerb > 1e-6)] == pytest.approx(-first_touch, abs=0.03)
+    assert np.abs(np.diff(kerb)).max() / 0.005 < 0.5
+    assert kerb[-1] == pytest.approx(0.05)
+
+
+class QuarterCar(Record):
+    wheel: Handle
+    probe: Probe
+    strip: Strip
+    contact: Contact
+    tyre: Tyre
+    mechanism: Mechanism
+
+
+@kernel
+def ride(car, heights):
+    for index in range(len(heights)):
+        touch(car.contact, car.strip, car.probe, access.motion_of(car.mechanism, car.wheel))
+        tyre_forces(car.tyre, car.contact)
+        access.apply_load(car.mechanism, car.wheel, Z_AXIS * car.contact.force.z, ZERO)
+        advance(car.mechanism)
+        heights[index] = car.mechanism.chassis.position.z
+
+
+@pytest.mark.parametrize("frequency", [0.5, 1.3, 3, 8, 15])
+def test_a_quarter_car_matches_its_transfer_function(frequency):
+    sprung, unsprung, k, c, speed, amplitude = 2000, 250, 2e5, 1.2e4, 120, 0.003
+    ends, weight = (Point(CHASSIS, Z_AXIS), Point("slider", ZERO)), sprung * GRAVITY
+    description = Description(
+        Mass(sprung, ZERO, Vec(1e9, 1e9, 1e9)),
+        [
+            Part(
+                "slider", Mass(unsprung / 2, ZERO, Vec(1, 1, 1)), prismatic(CHASSIS, ZERO, Z_AXIS)
+            ),
+            Part("wheel", Mass(unsprung / 2, ZERO, Vec(1, 1, 1)), revolute("slider", ZERO, Y_AXIS)),
+        ],
+        [Strut(*ends, spring=[(0, weight), (1, weight + k)], damper=[(0, 0), (1, c)])],
+    )
+    mechanism, handles = assemble(description)
+    mechanism.chassis.position = Z_AXIS * (SPEC.radius - DEFLECTION)
+    mechanism.chassis.velocity = X_AXIS * speed
+    refresh(mechanism)
+    distance, omega = np.arange(-5, 2500, 0.05), math.tau * frequency
+    car = QuarterCar(
+        wheel=handles["wheel"],
+        probe=probe_of(distance, amplitude * np.sin(omega * distance / speed)),
+        strip=make_strip(SPEC.radius, SPEC.contact_length),
+        tyre=Tyre(**SPEC.model_dump()),
+        mechanism=mechanism,
+    )
+    heights = np.empty(40_000)
+    ride(car, heights)
+
+    time = (np.arange(20_000, 40_000) + 1) * TICK
+    response = 2j * np.mean(heights[20_000:] * np.exp(-1j * omega * time)) / amplitude
+    s = 1j * omega
+    strut, tyre = k + c * s, SPEC.vertical_stiffness + SPEC.vertical_damping * s
+    expected = (
+        strut * tyre / ((sprung * s**2 + strut) * (unsprung * s**2 + strut + tyre) - strut**2)
+    )
+    assert response == pytest.approx(expected, rel=0.01)
