@@ -52,11 +52,12 @@ def time_ticks(world: World, ring: FrameRing, seconds: Floats, gaps: Floats) -> 
 def time_steps(world: World, vehicle: Any, twin: Mechanism, seconds: Floats) -> None:
     """Step a twin from the driven truck's state, tick by tick.
 
-    The twin lacks that tick's tyre loads, which only makes its loops harder to close.
+    The twin lacks that one tick's tyre loads, which the cost of a step does not depend on.
     """
     for index in range(len(seconds)):
         tick(world)
         twin.groups[0], twin.chassis = vehicle.mechanism.groups[0], vehicle.mechanism.chassis
+        twin.rack = vehicle.mechanism.rack
         began = read_clock(time.CLOCK_MONOTONIC)
         advance(twin)
         seconds[index] = (read_clock(time.CLOCK_MONOTONIC) - began) * 1e-9
@@ -79,8 +80,9 @@ def kernels(road_class: str) -> None:
     row(f"Whole tick, {name}", median(ticks.mean(axis=1)), median(with_contacts), target=1.0)
     p50, p999, worst = np.percentile(ticks, [50, 99.9, 100]) * 1e6
     print(
-        f"| … p50 {p50:.2f} µs, p99.9 {p999:.2f} µs, max {worst:.0f} µs; slowest tick at its best of "
-        f"{ROUNDS} runs {ticks.min(axis=0).max() * 1e6:.2f} µs; widest gap {gaps.max():.1e} m | | | | |"
+        f"| … p50 {p50:.2f} µs, p99.9 {p999:.2f} µs, max {worst:.0f} µs; "
+        f"slowest tick after the first, at its best of {ROUNDS} runs, "
+        f"{ticks[:, 1:].min(axis=0).max() * 1e6:.2f} µs; widest gap {gaps.max():.1e} m | | | | |"
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from jounce.core.errors import InputError
 from jounce.core.files import as_text, read_bytes
 from jounce.core.records import Floats
-from jounce.core.table import Table, read_table
+from jounce.core.table import Table
 from jounce.core.units import scale
 
 MAX_BYTES = 200_000_000
@@ -65,7 +65,7 @@ class Profile(NamedTuple):
 def read_profile(path: Path) -> tuple[Profile, str]:
     """Return the profile in metres, and the file's SHA-256."""
     content = read_bytes(path, MAX_BYTES)
-    table = read_table(as_text(content, path), path)
+    table = Table(as_text(content, path), path)
     tracks = _tracks(table)
     distance, only = tracks.pop("distance"), next(iter(tracks.values()))
     profile = Profile(distance, tracks.get("left", only), tracks.get("right", only))
@@ -75,22 +75,26 @@ def read_profile(path: Path) -> tuple[Profile, str]:
 
 def _tracks(table: Table) -> dict[str, Floats]:
     """Find which column is which, and convert each to metres."""
-    width, place = table.values.shape[1], f"{table.path}:{table.header_line or table.lines[0]}"
-    columns = [_read_header(header) for header in table.headers]
-    if not columns and width <= len(_USUAL_ORDER):
-        columns = [_Column(role, None) for role in _USUAL_ORDER[:width]]
-    used = {index: column for index, column in enumerate(columns) if column.role}
-    if sorted(column.role for column in used.values()) not in _LAYOUTS:
+    place = f"{table.path}:{table.header_line or table.first_line}"
+    columns = {index: _read_header(header) for index, header in enumerate(table.headers)}
+    if not columns and len(table.numeric_columns) <= len(_USUAL_ORDER):
+        pairs = zip(table.numeric_columns, _USUAL_ORDER, strict=False)
+        columns = {index: _Column(role, None) for index, role in pairs}
+    used = {index: column for index, column in columns.items() if column.role}
+    roles, units = [c.role for c in used.values()], [c.unit for c in used.values()]
+    # One track among other numbers may really be two tracks, one of them not recognised.
+    if sorted(roles) not in _LAYOUTS or len(roles) < min(3, len(table.numeric_columns)):
         raise InputError(
-            f"{place}: cannot tell which of the {width} columns is which; "
-            f"put a header such as {_EXAMPLE} directly above them"
+            f"{place}: cannot tell which column is which; "
+            f"put a header such as {_EXAMPLE} directly above the numbers"
         )
-    if not all(column.unit for column in used.values()):
-        _refuse_half_named_units(table, [column.unit for column in used.values()], place)
+    if not all(units):
+        _refuse_half_named_units(table, units, place)
     try:
-        return {c.role: table.values[:, i] * scale(c.unit or "m", "m") for i, c in used.items()}
+        scales = [scale(unit or "m", "m") for unit in units]
     except ValueError as error:
         raise InputError(f"{place}: {error}, in a header such as {_EXAMPLE}") from None
+    return dict(zip(roles, table.numbers(list(used)) * np.c_[scales], strict=True))
 
 
 def _read_header(header: str) -> _Column:

@@ -39,10 +39,12 @@ def read(tmp_path, text):
         CLEAN.replace("\n", ",,\n"),
         CLEAN.replace("\n", "\n,,\n\n"),
         "Route 66, eastbound, 2026\n2026-03-04\n\n" + CLEAN,
+        CLEAN.replace("\n", ",a note\n"),
         "Survey of the ring road\n" + BODY,
         "Stra\xdfe\n".encode("latin-1") + CLEAN.encode(),
         "# " + CLEAN + "# the end\n",
-        '"distance_m","left_m","right_m"\n"0","0,001","-0,002"\n'
+        '"distance_m","left_m","right_m"\n'
+        '"0","0,001","-0,002"\n'
         '"0,5","0,0125","0,004"\n"1,5","-0,003","0,006"',
         "Station (m),Left [mm],Right [MM]\n" + MILLIMETRES,
         "distance,left,right\nm,mm,mm\n" + MILLIMETRES,
@@ -70,6 +72,9 @@ def test_a_profile_reads_the_same_however_it_was_saved(tmp_path, text):
         (CLEAN + "1.5,0,0\n", ":5: distance goes from 1.5 m to 1.5 m"),
         (CLEAN.replace("0,0.001", "0,oops"), ":2: column 2 holds 'oops'"),
         (CLEAN.replace("0,0.001,-0.002", "0,,"), ":2: column 2 is empty"),
+        (CLEAN.replace("0,0.001", "#N/A,0.001"), ":2: column 1 holds '#N/A'"),
+        ("distance_m,left_m,right_m\n0,0,\n1,0,\n", ":2: column 3 is empty"),
+        ("distance_m,left_m,rihgt_m\n" + BODY, ":1: cannot tell which"),
         (MILLIMETRES, "units look wrong"),
         ("a,b,c\n" + BODY, ":1: cannot tell which"),
         ("time_s,left_m,right_m\n" + BODY, ":1: cannot tell which"),
