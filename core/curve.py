@@ -51,6 +51,6 @@ def fill_curve(curve: Curve, tables: Sequence[Table]) -> None:
             slopes = np.diff(y) / np.diff(x)
             lines[:, lane] = y[0] - slopes[0] * x[0], slopes[0]
             hinges[: len(x) - 2, :, lane] = np.transpose([x[1:-1], np.diff(slopes)])
-    curve.offset, curve.slope = lines.tolist()
+    curve.offset, curve.slope = lines[0], lines[1]
     for hinge, (knot, bend) in zip(curve.hinges, hinges, strict=False):
         hinge.knot, hinge.bend = knot, bend

@@ -24,6 +24,7 @@ _FILLING = " \t\xa0,;|\"'\x1a"
 
 _is_number = re.compile(NUMBER).fullmatch
 _is_grouped = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}").fullmatch
+_is_spreadsheet_error = re.compile(r"\s*#(N/A|NV|[A-Z/0]+[!?]|#+[,;\t])").match
 _is_unit = re.compile(r"[(\[]?(\w?m|in|ft|-)?[)\]]?", re.IGNORECASE).fullmatch
 
 
@@ -52,7 +53,8 @@ class Table:
             body = self._with_decimal_points(body)
         with suppress(ValueError, IndexError):
             delimiter = None if self._separator == _SPACES else self._separator
-            values = np.loadtxt(body, delimiter=delimiter, quotechar='"', ndmin=2).T[list(columns)]
+            rows = np.loadtxt(body, comments=None, delimiter=delimiter, quotechar='"', ndmin=2)
+            values = rows.T[list(columns)]
             if np.isfinite(values).all():
                 return np.ascontiguousarray(values)
         # Cell by cell is slower, but passes over notes and can say where the trouble is.
@@ -146,7 +148,7 @@ class Table:
 
 
 def _is_comment(row: Row) -> bool:
-    return row.text.lstrip().startswith("#") and not re.match(r"\s*#[A-Z/]{3}", row.text)  # #N/A
+    return row.text.lstrip().startswith("#") and not _is_spreadsheet_error(row.text)
 
 
 def _cells(text: str, separator: str) -> list[str]:

@@ -71,7 +71,7 @@ Link = CanLink | SerialLink | ModbusLink
 
 @contextmanager
 def _link_errors(*kinds: type[Exception]) -> Iterator[None]:
-    caught = (OSError, ValueError, *kinds)
+    caught: tuple[type[Exception], ...] = (OSError, ValueError, *kinds)
     try:
         yield
     except caught as error:

@@ -50,7 +50,8 @@ def read(tmp_path, text):
         "distance,left,right\nm,mm,mm\n" + MILLIMETRES,
         "x in m,Left track height in mm,RightElevation_mm\n" + MILLIMETRES,
         "distance (m) left (mm) right (mm)\n" + MILLIMETRES.replace(",", " "),
-        "right_cm,distance_km,left_m\n-0.2,0,1e-3\n0.4,5E-4,0.0125\n0.6,0.0015,\N{MINUS SIGN}0.003\n",
+        '"'
+        + CLEAN.replace(",", '";"').replace("\n", '"\n"').replace(".", ",").replace(";", ",")[:-1],
         "speed,distance_m,left_m,right_m\n" + "".join(f"9,{row}\n" for row in BODY.split()),
     ],
 )
