@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 import jounce
-from jounce.cli import files, offline, ride
-from jounce.core.errors import InputError
+from jounce.cli import ctl, files, offline, ride, service
+from jounce.core.errors import InputError, RefusedError
 
 app = typer.Typer(
     add_completion=False,
@@ -21,6 +21,9 @@ for command in (
     ride.run,
     offline.simulate,
     offline.replay,
+    service.serve,
+    service.emulate,
+    service.faults,
     files.new,
     files.check,
     files.presets,
@@ -31,6 +34,12 @@ vehicle = typer.Typer(
 )
 vehicle.command()(files.info)
 app.add_typer(vehicle, name="vehicle")
+control = typer.Typer(
+    no_args_is_help=True, help="Talk to a running controller.\n\nExample: jounce ctl status"
+)
+for order in (ctl.status, ctl.arm, ctl.stop, ctl.reset, ctl.recover, ctl.load, ctl.mark):
+    control.command()(order)
+app.add_typer(control, name="ctl")
 
 
 def _print_version(wanted: bool) -> None:
@@ -56,9 +65,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="jounce")
-    except InputError as error:
+    except (InputError, RefusedError) as error:
         print(error, file=sys.stderr)
-        sys.exit(2)
+        sys.exit(2 if isinstance(error, InputError) else 1)
     except OSError as error:
         print(f"{error.filename or 'jounce'}: {error.strerror or error}", file=sys.stderr)
         sys.exit(1)

@@ -14,6 +14,12 @@ Duration = Annotated[
 ]
 Out = Annotated[Path | None, typer.Option(help="Record every tick to this file.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
+Rider = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Whose vibration dose this ride adds to.")
+]
+Unoccupied = Annotated[
+    bool, typer.Option("--unoccupied", help="Nobody is aboard, so no dose is kept or limited.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 

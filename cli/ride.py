@@ -5,11 +5,15 @@ from __future__ import annotations
 import os
 import select
 import sys
+from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
 from jounce.cli import options
 from jounce.cli.terminal import StatusLine, finish_run, microseconds, status_line
+from jounce.core.errors import InputError, RefusedError
 from jounce.core.output import check_new
+from jounce.rt.service.control import Desk
+from jounce.rt.service.places import socket_path
 
 if TYPE_CHECKING:
     from jounce.rt.tally import Tally
@@ -25,7 +29,7 @@ def demo(
 
     Example: jounce demo --duration 10 --out demo.arrow
     """
-    run("demo", "emulated", duration, out, force, json)
+    run("demo", "emulated", duration, out, force=force, json=json)
 
 
 def run(
@@ -33,6 +37,8 @@ def run(
     rig: options.Rig = "emulated",
     duration: options.Duration = None,
     out: options.Out = None,
+    rider: options.Rider = None,
+    unoccupied: options.Unoccupied = False,
     force: options.Force = False,
     json: options.Json = False,
 ) -> None:
@@ -44,13 +50,22 @@ def run(
     """
     if out:
         check_new(out, force)
-    with status_line() as line:
-        from jounce.rt.supervisor import Supervisor
+    with status_line() as line, ExitStack() as stack:
+        from jounce.rt.service.commands import ride_once
+        from jounce.rt.service.controller import Controller
+        from jounce.rt.service.recorder import Job
+        from jounce.rt.wiring import load_wired_rig
         from jounce.rt.world import Setup
 
-        supervisor = Supervisor(Setup.load(scenario, rig, options.seconds(duration)))
-        summary = supervisor.run(TerminalOperator(line), out, force)
-    finish_run(summary, out, json)
+        setup = Setup.load(scenario, load_wired_rig(rig), options.seconds(duration))
+        controller, desk = Controller(setup, line.tell), None
+        try:
+            desk = stack.enter_context(closing(Desk(socket_path())))
+        except (RefusedError, InputError) as error:
+            line.tell(f"`jounce ctl` cannot reach this ride. {error}")
+        job = Job(rider=rider, out=out, force=force)
+        summary = ride_once(controller, desk, TerminalOperator(line), job, not unoccupied)
+    finish_run(summary, controller.ride.job.out, json)
 
 
 class TerminalOperator:
@@ -59,9 +74,6 @@ class TerminalOperator:
         self._headline = ""
         self._is_asking = False
 
-    def tell(self, line: str) -> None:
-        self._line.tell(line)
-
     def show(self, tally: Tally, waiting_for: list[str]) -> None:
         from jounce.rt.states import State
 
@@ -69,7 +81,7 @@ class TerminalOperator:
         if waiting_for:
             self._is_asking = False
             headline = text = f"standby  waiting for {'; '.join(waiting_for)}"
-        elif tally.ticks:
+        elif tally.now("state"):
             text = (
                 f"{headline:7} {tally.now('scenario.time'):5.1f} s "
                 f"{tally.now('vehicle.speed') * 3.6:z3.0f} km/h  "
@@ -78,7 +90,7 @@ class TerminalOperator:
                 f"p99 late {microseconds(tally.late.percentile(99))}  "
                 f"missed {tally.now('tick.missed')}"
             )
-        elif self._is_asking:
+        elif self._is_asking or tally.ticks:
             return  # leave the prompt alone
         self._line.show(text, is_news=headline != self._headline and bool(tally.ticks))
         self._headline = headline
@@ -91,7 +103,9 @@ class TerminalOperator:
         # Whatever was typed before the rig was ready does not count.
         self._is_asking = not typed
         if self._is_asking:
-            self.tell("The rig is ready. Check that it is clear, then type arm and press Enter.")
+            self._line.tell(
+                "The rig is ready. Check that it is clear, then type arm and press Enter."
+            )
         return False
 
 

@@ -1,7 +1,6 @@
 """Progress and results. Progress goes to stderr, so that stdout holds only the result."""
 
 import json
-import math
 import shutil
 import sys
 import time
@@ -81,7 +80,11 @@ def print_json(result: dict[str, Any]) -> None:
 
 def microseconds(seconds: float) -> str:
     value = seconds * 1e6
-    return f"{value:.0f} µs" if value >= 100 or not math.isfinite(value) else f"{value:.1f} µs"
+    return f"{value:.{0 if value >= 100 else 1 if value >= 1 else 2}f} µs"
+
+
+def describe_dose(dose: dict[str, float]) -> str:
+    return f"A(8) {dose['a8']:.3f} m/s², VDV {dose['vdv']:.2f} m/s^1.75"
 
 
 def finish_run(summary: dict[str, Any], out: Path | None, as_json: bool) -> None:
@@ -95,6 +98,7 @@ def finish_run(summary: dict[str, Any], out: Path | None, as_json: bool) -> None
             f"Stroke used: {stroke:.0%}. "
             f"The limiter acted in {summary['limited_ticks']} ticks."
         )
+        print(f"Dose: {describe_dose(summary['dose'])}")
         for name, figures in summary.get("timing", {}).items():
             print(
                 f"Tick {name}: " + ", ".join(f"{k} {microseconds(v)}" for k, v in figures.items())

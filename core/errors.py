@@ -1,4 +1,4 @@
-"""The error that users see."""
+"""The errors that users see."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Something the user gave is wrong. The message names the file, the place and the fix."""
+
+
+class RefusedError(RuntimeError):
+    """A sound command that cannot be carried out now. The message says why."""
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

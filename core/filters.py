@@ -1,12 +1,13 @@
 """The one digital filter: a second-order section at the tick rate."""
 
 import math
+from collections.abc import Sequence
 from typing import Annotated
 
 from jounce.core.constants import TICK
 from jounce.core.kernel import inline
 from jounce.core.lanes import clamp
-from jounce.core.records import Array, Record
+from jounce.core.records import Array, Record, Wide
 from jounce.core.vectors import Vec
 
 Polynomial = tuple[float, float, float]  # the coefficients of s^2, s and 1
@@ -22,6 +23,18 @@ class Section(Record):
     a2: float
     memory1: float
     memory2: float
+
+
+class WideSection(Section):
+    """Eight sections side by side, one per lane."""
+
+    b0: Wide[float]
+    b1: Wide[float]
+    b2: Wide[float]
+    a1: Wide[float]
+    a2: Wide[float]
+    memory1: Wide[float]
+    memory2: Wide[float]
 
 
 VectorFilter = Annotated[Array[Section], 3]
@@ -57,6 +70,11 @@ def section(numerator: Polynomial, denominator: Polynomial) -> Section:
 
     (b0, b1, b2), (a0, a1, a2) = discrete(*numerator), discrete(*denominator)
     return Section(b0=b0 / a0, b1=b1 / a0, b2=b2 / a0, a1=a1 / a0, a2=a2 / a0)
+
+
+def side_by_side(sections: Sequence[Section]) -> WideSection:
+    names = ("b0", "b1", "b2", "a1", "a2")
+    return WideSection(**{name: [getattr(each, name) for each in sections] for name in names})
 
 
 def resonance(frequency: float, damping: float) -> Polynomial:

@@ -1,5 +1,6 @@
 """Building blocks for the files that users write."""
 
+import re
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -68,6 +69,12 @@ def quantity(unit: str) -> BeforeValidator:
     return BeforeValidator(convert)
 
 
+def _integer(value: object) -> object:
+    """Manuals give addresses and masks in hexadecimal."""
+    is_hexadecimal = isinstance(value, str) and re.fullmatch("0[xX][0-9a-fA-F]{1,8}", value.strip())
+    return int(str(value), 16) if is_hexadecimal else value
+
+
 def _beside_file(path: Path, info: ValidationInfo) -> Path:
     return (folder_of(info) / path.expanduser()).resolve()
 
@@ -91,6 +98,7 @@ Rows = Annotated[list[T], Field(min_length=2, max_length=32), AfterValidator(_as
 FilePath = Annotated[Path, AfterValidator(_beside_file)]
 Version = Annotated[Literal[1], BeforeValidator(lambda text: 1 if text == "1" else text)]
 
+Integer = Annotated[int, BeforeValidator(_integer)]
 Number = Annotated[float, quantity("")]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
 Length = Annotated[float, quantity("m")]

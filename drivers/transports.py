@@ -1,19 +1,21 @@
-"""Carry drivers' messages over CAN, serial and Modbus TCP. Only Modbus ever waits."""
+"""Carry drivers' messages. Once a link is open, sending never waits."""
 
+import fcntl
 import logging
 import os
+import select
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Annotated, Any, Protocol
+from typing import Any, Protocol
 
-from pydantic import Field
+from jounce.drivers import evdev
+from jounce.drivers.interface import EXTENDED, CanFrame
+from jounce.drivers.links import CanLink, EvdevLink, Link, NetworkLink, SerialLink, UdpLink
 
-from jounce.core.schema import Spec, Word
-from jounce.drivers.interface import CanFrame, Exchange, Timing
-
-MAX_FRAMES = 256  # read per cycle, so that a flood cannot hold up sending
-
-Port = Annotated[int, Field(ge=1, le=65535)]
+MAX_MESSAGES = 256  # read at a time, so that a flood cannot hold up sending
+CONNECT_TIMEOUT = 1.0  # s
+BUS_OFF = 0x40  # in the identifier of an error frame, as in linux/can/error.h
 
 
 class LinkError(Exception):
@@ -21,52 +23,23 @@ class LinkError(Exception):
 
 
 class Transport(Protocol):
-    def receive(self) -> list[Any]: ...
+    def receive(self, wait: float) -> list[Any]:
+        """What has arrived. If nothing has, wait this many seconds for it."""
+
     def send(self, messages: list[Any]) -> None: ...
     def close(self) -> None: ...
 
 
-class CanLink(Spec):
-    interface: Word[str] = "socketcan"  # any of python-can's
-    channel: str | None = None
-    bitrate: Annotated[int, Field(ge=10_000, le=1_000_000)] = 1_000_000
-    host: str | None = None  # with port, for socketcand
-    port: Port | None = None
-
-    @property
-    def address(self) -> tuple[str, str | None]:
-        return "channel", self.channel
-
-    def open(self, timing: Timing) -> Transport:
-        return CanTransport(self)
-
-
-class SerialLink(Spec):
-    port: str | None = None
-    baud: Annotated[int, Field(ge=300, le=12_000_000)] = 250_000
-
-    @property
-    def address(self) -> tuple[str, str | None]:
-        return "port", self.port
-
-    def open(self, timing: Timing) -> Transport:
-        return SerialTransport(self)
-
-
-class ModbusLink(Spec):
-    host: str | None = None
-    port: Port = 502
-    unit: Annotated[int, Field(ge=0, le=255)] = 1
-
-    @property
-    def address(self) -> tuple[str, str | None]:
-        return "host", self.host
-
-    def open(self, timing: Timing) -> Transport:
-        return ModbusTransport(self, timing)
-
-
-Link = CanLink | SerialLink | ModbusLink
+def open_link(link: Link) -> Transport:
+    if isinstance(link, CanLink):
+        return CanTransport(link)
+    with _link_errors():
+        if isinstance(link, SerialLink):
+            return ByteTransport(_open_serial(link))
+        if isinstance(link, NetworkLink):
+            return ByteTransport(_connect(link), is_datagram=isinstance(link, UdpLink))
+        assert isinstance(link, EvdevLink)
+        return EvdevTransport(link)
 
 
 @contextmanager
@@ -74,6 +47,8 @@ def _link_errors(*kinds: type[Exception]) -> Iterator[None]:
     caught: tuple[type[Exception], ...] = (OSError, ValueError, *kinds)
     try:
         yield
+    except BlockingIOError as error:
+        raise LinkError("the send queue is full") from error
     except caught as error:
         raise LinkError(str(error) or type(error).__name__) from error
 
@@ -87,84 +62,117 @@ class CanTransport:
         remote: dict[str, Any] = {}
         if link.host:
             remote = {"host": link.host, "port": link.port, "tcp_tune": True}
-        with _link_errors(can.CanError, TypeError):
+        with _link_errors(can.CanError, TypeError, ImportError):
             self._bus = can.Bus(
                 link.channel, link.interface, bitrate=link.bitrate, ignore_config=True, **remote
             )
 
-    def receive(self) -> list[CanFrame]:
+    def receive(self, wait: float) -> list[CanFrame]:
         frames = []
         with _link_errors(self._error):
-            for _ in range(MAX_FRAMES):
-                if (message := self._bus.recv(0)) is None:
+            for count in range(MAX_MESSAGES):
+                if (message := self._bus.recv(0 if count else wait)) is None:
                     break
-                if not (message.is_error_frame or message.is_extended_id):
-                    frames.append(CanFrame(message.arbitration_id, bytes(message.data)))
+                if message.is_error_frame and message.arbitration_id & BUS_OFF:
+                    raise LinkError("bus-off; check termination, wiring and the bit rate")
+                if not (message.is_error_frame or message.is_remote_frame):
+                    can_id = message.arbitration_id | EXTENDED * message.is_extended_id
+                    frames.append(CanFrame(can_id, bytes(message.data)))
         return frames
 
     def send(self, messages: list[CanFrame]) -> None:
         with _link_errors(self._error):
             for can_id, data in messages:
-                message = self._message(arbitration_id=can_id, data=data, is_extended_id=False)
+                message = self._message(
+                    arbitration_id=can_id & ~EXTENDED, data=data, is_extended_id=can_id >= EXTENDED
+                )
                 self._bus.send(message, timeout=0)
 
     def close(self) -> None:
-        self._bus.shutdown()
+        with suppress(OSError, self._error):
+            self._bus.shutdown()
 
 
-class SerialTransport:
-    def __init__(self, link: SerialLink) -> None:
-        import serial
+class ByteTransport:
+    """A serial port or a socket, by its descriptor: pyserial's write spins on a full buffer."""
 
+    def __init__(self, file: Any, *, is_datagram: bool = False) -> None:
+        self._file, self._descriptor, self._is_datagram = file, file.fileno(), is_datagram
+
+    def receive(self, wait: float) -> list[bytes]:
+        chunks: list[bytes] = []
         with _link_errors():
-            self._port = serial.Serial(link.port, link.baud, timeout=0, exclusive=True)
+            while len(chunks) < MAX_MESSAGES and self._is_readable(0 if chunks else wait):
+                chunks.append(os.read(self._descriptor, 4096))
+                if not (chunks[-1] or self._is_datagram):
+                    raise LinkError("it was closed at the other end, or unplugged")
+        return chunks
 
-    def receive(self) -> list[bytes]:
-        with _link_errors(), suppress(BlockingIOError):
-            if data := os.read(self._port.fileno(), 4096):
-                return [data]
-        return []
+    def _is_readable(self, wait: float) -> bool:
+        return bool(select.select([self._descriptor], [], [], wait)[0])
 
     def send(self, messages: list[bytes]) -> None:
-        # pyserial's own write spins for ever on a full buffer.
         with _link_errors():
             for data in messages:
-                if os.write(self._port.fileno(), data) < len(data):
-                    raise LinkError("the serial port is not taking data")
+                if os.write(self._descriptor, data) < len(data):
+                    raise BlockingIOError
 
     def close(self) -> None:
-        self._port.close()
+        with suppress(OSError):
+            self._file.close()
 
 
-class ModbusTransport:
-    def __init__(self, link: ModbusLink, timing: Timing) -> None:
-        from pymodbus import ModbusException
-        from pymodbus.client import ModbusTcpClient
+def _open_serial(link: SerialLink) -> Any:
+    import serial
 
-        logging.getLogger("pymodbus").setLevel(logging.CRITICAL)
-        self._error, self._unit = ModbusException, link.unit
-        self._replies: list[list[int]] = []
-        # A retry would only deliver a stale heartbeat.
-        self._client = ModbusTcpClient(
-            str(link.host), port=link.port, timeout=timing.timeout, retries=0
-        )
-        if not self._client.connect():
-            raise LinkError(f"nothing answers at {link.host}:{link.port}")
+    port = serial.Serial(
+        link.port,
+        link.baud,
+        parity=link.parity[0].upper(),
+        stopbits=link.stop_bits,
+        timeout=0,
+        exclusive=True,
+    )
+    with suppress(ValueError):  # where the port has it: FTDI adapters otherwise buffer for 16 ms
+        port.set_low_latency_mode(True)
+    return port
 
-    def receive(self) -> list[list[int]]:
-        replies, self._replies = self._replies, []
-        return replies
 
-    def send(self, messages: list[Exchange]) -> None:
-        with _link_errors(self._error):
-            for write_address, values, read_address, count in messages:
-                written = self._client.write_registers(write_address, values, device_id=self._unit)
-                read = self._client.read_holding_registers(
-                    read_address, count=count, device_id=self._unit
-                )
-                if written.isError() or read.isError() or len(read.registers) != count:
-                    raise LinkError("the device refuses these registers; check their addresses")
-                self._replies.append(list(read.registers))
+def _connect(link: NetworkLink) -> socket.socket:
+    address = (str(link.host), link.port)
+    if isinstance(link, UdpLink):
+        connection = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        if link.local_port:
+            connection.bind(("", link.local_port))
+        connection.connect(address)  # so that nobody else is heard
+    else:
+        connection = socket.create_connection(address, CONNECT_TIMEOUT)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    connection.setblocking(False)
+    return connection
+
+
+class EvdevTransport:
+    """Makes the system call that each message describes, and returns what an ioctl gave back."""
+
+    def __init__(self, link: EvdevLink) -> None:
+        self._descriptor = os.open(str(link.path), os.O_RDWR | os.O_NONBLOCK)
+        self._results: list[bytes] = []
+
+    def receive(self, wait: float) -> list[bytes]:
+        if not self._results:
+            select.select([], [], [], wait)
+        results, self._results = self._results, []
+        return results
+
+    def send(self, messages: list[bytes]) -> None:
+        with _link_errors():
+            for request, argument in map(evdev.parse_call, messages):
+                if request == evdev.WRITE:
+                    os.write(self._descriptor, argument)
+                else:
+                    result = fcntl.ioctl(self._descriptor, request, argument)
+                    self._results.append(evdev.call(request, result))
 
     def close(self) -> None:
-        self._client.close()
+        os.close(self._descriptor)  # the kernel erases the effect with it

@@ -1,140 +1,153 @@
-"""One bus: its drivers, its guard, and the cycle that joins them to a transport."""
+"""One bus: its devices, its guard, and the cycle that joins them to a transport."""
 
+import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from jounce.core.constants import TICK_NS
-from jounce.core.kernel import kernel, prepare
-from jounce.core.records import words
-from jounce.drivers.interface import Phase
-from jounce.drivers.transports import Link, LinkError, Transport
+from jounce.core.kernel import prepare
+from jounce.drivers.interface import Phase, Power, Role
+from jounce.drivers.transports import LinkError, Transport
 from jounce.rt.clock import GRID_PHASE, SECOND, sleep_until
+from jounce.rt.device import Device, MovingDevice
 from jounce.rt.guard import guard_cycle, make_guard
-from jounce.rt.limiter import seed
-from jounce.rt.messages import Memory, Report, Station, write_note
+from jounce.rt.messages import Memory
 from jounce.rt.rig import Rig
-from jounce.rt.ring import publish
-from jounce.rt.states import Fault, Role
-from jounce.rt.watch import latch
 
 LAG = 40_000  # ns after a tick's deadline at which a bus wakes, for the tick to have been computed
-POWER_DOWN = SECOND // 2  # the longest to wait for devices to confirm that they are off
-
-
-@kernel
-def _publish_report(station: Station, report: Report, now: int) -> None:
-    publish(station, report, now)
-
-
-class _Device:
-    """A driver, and its end of shared memory."""
-
-    def __init__(self, bus: "Bus", role: Role, rig: Rig, memory: Memory) -> None:
-        spec = dict(rig.devices())[role]
-        self.role, self.driver = role, spec.make_driver(rig.timing(spec.bus))
-        self.station, self.report = memory.buses.writable.stations[role], Report()
-        self._feedback = words(self.report.feedback).view(np.float64)[: len(self.driver.feedback)]
-        self._limiters, self._watch, self._note = bus.guard.limiters, bus.guard.watch, ""
-
-    def command(self) -> Sequence[float]:
-        if self.role == Role.WHEEL:
-            return [self._limiters.wheel.torque]
-        if self.role in (Role.BASE, Role.TABLE):
-            limiter = self._limiters.base if self.role == Role.BASE else self._limiters.table
-            positions: list[float] = (
-                words(limiter.position).view(np.float64)[: limiter.count].tolist()
-            )
-            return positions
-        return []
-
-    def tell(self, now: int) -> None:
-        driver, report, watch = self.driver, self.report, self._watch
-        note = driver.fault or (driver.waiting_for if driver.phase == Phase.STARTING else "")
-        if note != self._note:
-            self._note = note
-            write_note(self.station, note)
-        if driver.fault:
-            latch(watch, Fault.DEVICE, self.role)
-        report.phase, report.fault, report.device = driver.phase, watch.fault, watch.device
-        self._feedback[:] = driver.feedback
-        _publish_report(self.station, report, now)
+RECONNECT = SECOND  # between tries to open a link
+FAREWELL_PERIODS = 10  # for "off" to get through, once everything is at rest
+POWER_DOWN = SECOND  # the longest to wait for devices to confirm it
 
 
 class Bus:
-    """It reads no clock, so tests can step it on a simulated one."""
+    """It reads no clock, so that it can be stepped on a simulated one."""
 
-    def __init__(self, name: str, rig: Rig, memory: Memory, now: int) -> None:
-        self.timing = rig.timing(name)
-        self.period = round(self.timing.period * SECOND)
-        self.guard = make_guard(rig, name, now)
-        self.devices = [_Device(self, role, rig, memory) for role, _ in rig.devices(name)]
+    def __init__(
+        self,
+        name: str,
+        rig: Rig,
+        memory: Memory,
+        connect: Callable[[], Transport],
+        *,
+        is_recovery: bool = False,
+    ) -> None:
+        self.period = round(rig.buses[name].period * SECOND)
+        self.guard = make_guard(rig, name)
+        self.devices = [
+            (MovingDevice if role in (Role.BASE, Role.TABLE) else Device)(
+                role, rig, memory.buses.writable.stations[role], self.guard, is_recovery
+            )
+            for role, _ in rig.devices(name)
+        ]
+        self.is_urgent = any(device.spec.is_urgent for device in self.devices)
         # Buses take turns, so that none waits for another on a core that they share.
         turn = 1 + 2 * self.devices[0].role if self.period > 2 * TICK_NS else 0
         self.phase = GRID_PHASE + turn * TICK_NS
-        self.is_finished = False
+        self.is_dismissed = self.is_finished = False
+        self._connect, self._connect_at = connect, 0
+        self._transport: Transport | None = None
+        self._link_trouble = "its link is not open yet"
         self._regions = (memory.loop.read_only, memory.buses.read_only)
-        self._last_cycle = self._done_at = 0
+        self._supervisor, self._done_at = memory.supervisor.read_only, 0
         prepare(guard_cycle, self.guard, *self._regions, 0)
-        prepare(_publish_report, self.devices[0].station, self.devices[0].report, 0)
 
     def next_due(self, now: int) -> int:
         """The grid is the monotonic clock's own, so every process agrees on it."""
         return now + self.period - (now - self.phase) % self.period
 
-    def cycle(self, transport: Transport, due: int) -> None:
-        guard, seconds = self.guard, due / SECOND
-        if self._last_cycle and due - self._last_cycle > guard.timeout:
-            self._wake_from_freeze()
-        self._last_cycle = due
-        try:
-            for message in transport.receive():
-                for device in self.devices:
-                    device.driver.receive(message, seconds)
-        except LinkError as error:
-            self.fail(error, due)
-        guard_cycle(guard, *self._regions, due)
+    def listen(self, wait: float, clock: Callable[[], int]) -> bool:
+        """Between cycles, pass on what arrives within `wait` seconds. Return whether any did."""
+        if not (messages := self._receive(wait)):
+            return False
+        now = clock()
+        self._deliver(messages, now)
+        for device in self.devices:
+            if not isinstance(device, MovingDevice):  # whose positions count once a cycle
+                device.tell(now)
+        return True
 
-        enable, outgoing = guard.enable, list[Any]()
+    def cycle(self, due: int) -> None:
+        guard = self.guard
+        self._deliver(self._receive(0.0), due)
+        guard_cycle(guard, *self._regions, due)
+        power, outgoing = Power(guard.power), list[Any]()
         for device in self.devices:
-            outgoing += device.driver.cycle(enable, device.command(), seconds)
-        try:
-            transport.send(outgoing)
-        except LinkError as error:
-            self.fail(error, due)
+            outgoing += device.cycle(power, due / SECOND)
+        self._send(outgoing)
         for device in self.devices:
+            if self._link_trouble:
+                device.driver.fail(self._link_trouble)
             device.tell(due)
 
-        if guard.is_done:
-            self._done_at = self._done_at or due
-            is_off = all(device.driver.phase != Phase.ENABLED for device in self.devices)
-            self.is_finished = is_off or due - self._done_at > POWER_DOWN
+        if power.is_on:
+            return
+        if guard.watch.fault or self.is_dismissed or self._supervisor.is_closing:
+            self._wind_down(due)
+        elif self._link_trouble and due >= self._connect_at:
+            self._reconnect(due)
 
-    def fail(self, error: LinkError, now: int) -> None:
+    def close(self) -> None:
+        if self._transport:
+            self._transport.close()
+        self._transport = None
+
+    def _receive(self, wait: float) -> list[Any]:
+        try:
+            return self._transport.receive(wait) if self._transport else []
+        except LinkError as error:
+            self._fail(error)
+            return []
+
+    def _deliver(self, messages: list[Any], now: int) -> None:
+        replies = []
+        for message in messages:
+            for device in self.devices:
+                replies += device.driver.receive(message, now / SECOND)
+        self._send(replies)
+
+    def _send(self, messages: list[Any]) -> None:
+        """A link that has failed is still tried, so that the stop ramp gets through if it can."""
+        try:
+            if self._transport and messages:
+                self._transport.send(messages)
+        except LinkError as error:
+            self._fail(error)
+
+    def _fail(self, error: LinkError) -> None:
+        self._link_trouble = f"its link is down: {error}"
+
+    def _reconnect(self, now: int) -> None:
+        """Only while unpowered, since this may block."""
+        self.close()
+        self._connect_at = now + RECONNECT
+        try:
+            self._transport = self._connect()
+        except LinkError as error:
+            self._fail(error)
+        else:
+            self._link_trouble = ""
         for device in self.devices:
-            device.driver.fail(f"its link is down: {error}")
-            device.tell(now)
+            device.restart()
 
-    def _wake_from_freeze(self) -> None:
-        """The devices have stopped by themselves. A stop ramp now would set them off again."""
-        latch(self.guard.watch, Fault.BUS_SILENT, self.devices[0].role)
-        limiters = self.guard.limiters
-        seed(limiters.base, limiters.base.position)
-        seed(limiters.table, limiters.table.position)
-        limiters.wheel.torque = 0.0
+    def _wind_down(self, now: int) -> None:
+        self._done_at = self._done_at or now
+        is_off = all(device.driver.phase != Phase.ENABLED for device in self.devices)
+        waited = now - self._done_at
+        self.is_finished = waited > (FAREWELL_PERIODS * self.period if is_off else POWER_DOWN)
 
 
-def run_bus(bus: Bus, link: Link) -> None:
-    try:
-        transport = link.open(bus.timing)
-    except LinkError as error:
-        bus.fail(error, time.monotonic_ns())
-        return
+def run_bus(bus: Bus, supervisor: int) -> None:
+    """Until it has stopped after a fault, is dismissed, or is idle with its supervisor gone."""
     try:
         while not bus.is_finished:
-            sleep_until(bus.next_due(time.monotonic_ns() - LAG) + LAG)
-            bus.cycle(transport, bus.next_due(time.monotonic_ns() - LAG) - bus.period)
+            bus.is_dismissed = os.getppid() != supervisor
+            wake = bus.next_due(time.monotonic_ns() - LAG) + LAG
+            while bus.is_urgent and (wait := wake - time.monotonic_ns()) > 0:
+                if not bus.listen(wait / SECOND, time.monotonic_ns):
+                    break
+            sleep_until(wake)
+            bus.cycle(bus.next_due(time.monotonic_ns() - LAG) - bus.period)
     finally:
-        transport.close()
+        bus.close()

@@ -10,6 +10,7 @@ from jounce.core.output import create
 from jounce.core.schema import Spec, plain_key
 from jounce.models.vehicle import spec as vehicle
 from jounce.rt import rig, scenario
+from jounce.rt.wiring import load_wired_rig
 from jounce.rt.world import Setup, build_world
 from jounce.terrain.ground import Ground, GroundSpec
 from jounce.terrain.profile import read_profile
@@ -32,9 +33,11 @@ def _check_vehicle(name: str) -> str:
 
 
 def _check_rig(name: str) -> str:
-    spec = rig.load_rig(name)
-    devices = ", ".join(role.name.lower() for role, _ in spec.devices())
-    return f"a valid {'emulated' if spec.emulated else 'real'} rig with {devices}"
+    spec = load_wired_rig(name)
+    devices = ", ".join(role.key for role, _ in spec.devices())
+    loads = ", ".join(f"{bus} {load:.0%}" for bus in spec.buses if (load := spec.bus_load(bus)))
+    kind = "emulated" if spec.emulated else "real"
+    return f"a valid {kind} rig with {devices}" + f"; bus load: {loads}" * bool(loads)
 
 
 class Kind(NamedTuple):

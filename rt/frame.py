@@ -1,15 +1,18 @@
 """One tick's row: all that came in and went out. docs/recordings.md explains each channel."""
 
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from typing import Annotated
 
 from jounce.core.channels import Channel, Column, columns, pose_channel
 from jounce.core.records import Array, Record
 from jounce.core.spatial import Spatial
+from jounce.core.vectors import Vec
+from jounce.models.motion.dose import Dose
 from jounce.models.motion.hexapod import LEGS
 from jounce.models.vehicle.port import Controls, VehicleState
 from jounce.models.vehicle.spec import Vehicle
 from jounce.rt.limiter import MAX_AXES
-from jounce.rt.rig import Rig
 
 
 class Stamp(Record):
@@ -32,9 +35,12 @@ class Inputs(Record):
     cab_steering: Annotated[bool, Channel("input.cab_steering")]
     throttle: Annotated[float, Channel("pedal.throttle")]
     brake: Annotated[float, Channel("pedal.brake")]
+    selector: Annotated[int, Channel("pedal.selector")]
     steering_angle: Annotated[float, Channel("steering.angle", "rad")]
     steering_speed: Annotated[float, Channel("steering.speed", "rad/s")]
     legs: Annotated[Array[float], LEGS, Channel("base.leg{}.position", "m")]
+    axes: Annotated[Array[float], MAX_AXES, Channel("table.axis{}.position", "m")]
+    measured_force: Annotated[Vec, Channel("accelerometer.a{}", "m/s^2")]
     cue_source: Annotated[int, Channel("input.cue_source")]
     mailbox: Annotated[Spatial, pose_channel("mailbox.{}")]
 
@@ -65,17 +71,28 @@ class Frame(Record):
     axes: Annotated[Array[float], MAX_AXES, Channel("table.axis{}.command", "m")]
     table_share: Annotated[float, Channel("table.passed")]
     torque: Annotated[float, Channel("steering.torque", "N*m")]
+    cab_force: Annotated[Vec, Channel("cab.a{}", "m/s^2")]
+    dose: Dose
     inputs: Inputs
     clock: Clock
 
 
 INPUT_CHANNELS = [column.name for column in columns(Inputs, {})]
+ALWAYS_RECORDED = ["time", "state", "fault", "fault.device", *INPUT_CHANNELS]
 CLOCK_CHANNELS = [column.name for column in columns(Clock, {})]
 
 
-def frame_columns(vehicle: Vehicle, rig: Rig, *, with_clock: bool) -> list[Column]:
+def frame_columns(vehicle: Vehicle, table_axes: int, *, with_clock: bool) -> list[Column]:
     labels = {
         "wheel.": [name for name, _, _ in vehicle.corners()],
-        "table.axis": [str(index + 1) for index in range(len(rig.table.axes) if rig.table else 0)],
+        "table.axis": [str(index + 1) for index in range(table_axes)],
     }
     return [c for c in columns(Frame, labels) if with_clock or c.name not in CLOCK_CHANNELS]
+
+
+def chosen_columns(every: Sequence[Column], patterns: Sequence[str] | None) -> list[Column]:
+    """What a replay needs is always kept."""
+    if patterns is None:
+        return list(every)
+    patterns = [*patterns, *ALWAYS_RECORDED]
+    return [c for c in every if any(fnmatchcase(c.name, pattern) for pattern in patterns)]

@@ -7,15 +7,16 @@ point may be and how fast it may move bounds everything else, whatever the input
     |position| <= soft limit     |acceleration| <= 2 V w / e
     |speed|    <= V              |jerk|         <= 2 (1 + e^-2) V w^2
 
-The bandwidth w is the highest at which those meet the rig's limits. A motion inside the limits
-passes undelayed, because the rest point is put ahead of it by the inverse of the lag. To stop is
-simply to leave the rest point where it is.
+The bandwidth w is the highest at which those meet the rig's limits. The lag is the same for all of
+a device's actuators, so the cab trails a rest pose likewise, and the same bounds hold for it with
+a V of its own. A motion inside the limits passes undelayed, because the rest point is put ahead
+of it by the inverse of the lag. To stop is simply to leave the rest point where it is.
 """
 
 import math
 from typing import Annotated
 
-from jounce.core.constants import TICK
+from jounce.core.constants import CREEP, TICK
 from jounce.core.filters import slewed
 from jounce.core.kernel import inline
 from jounce.core.lanes import clamp
@@ -30,26 +31,30 @@ from jounce.core.schema import (
     Torque,
     quantity,
 )
+from jounce.core.spatial import NULL, Spatial
+from jounce.core.vectors import norm
 
 MAX_AXES = 8
 SOFT_SHARE = 0.98  # of the stroke, which the rest point never leaves
 GOAL_SHARE = 0.95  # of the soft limit, to which a goal is scaled back
-CREEP = 0.03  # m/s, the most while any actuator is outside its soft limit
 AT_REST = 1e-5  # m from the rest point
+RIDER_RADIUS = 0.5  # m: the cab's limits hold for every point this near the seat
+ACCELERATION_BOUND, JERK_BOUND = 2 / math.e, 2 * (1 + math.e**-2)
 
 Axes = Annotated[Array[float], MAX_AXES]
+Jerk = Annotated[float, quantity("m/s^3")]
 
 
 class MotionLimits(Spec):
     stroke: Positive[Length]  # each way from the middle
     speed: Positive[Speed]
     acceleration: Positive[Acceleration]
-    jerk: Positive[Annotated[float, quantity("m/s^3")]]
+    jerk: Positive[Jerk]
 
     @property
     def bandwidth(self) -> float:
-        by_acceleration = self.acceleration * math.e / (2 * self.speed)
-        return min(by_acceleration, math.sqrt(self.jerk / (2 * (1 + math.e**-2) * self.speed)))
+        by_acceleration = self.acceleration / (ACCELERATION_BOUND * self.speed)
+        return min(by_acceleration, math.sqrt(self.jerk / (JERK_BOUND * self.speed)))
 
     @property
     def reach(self) -> float:
@@ -70,6 +75,8 @@ class Limiter(Record):
     bandwidth: float
     decay: float  # of the lag, per tick
     approach_time: float  # the rest point stays this long, at its speed, from the soft limit
+    max_cab_speed: float
+    to_seat: Annotated[Array[Spatial], MAX_AXES]  # the seat's motion per unit of each actuator's
     # State, per actuator.
     rest: Axes
     middle: Axes  # between the lag's two stages
@@ -102,6 +109,7 @@ def make_limiter(limits: MotionLimits, count: int, coast_time: float) -> Limiter
         bandwidth=limits.bandwidth,
         decay=math.exp(-limits.bandwidth * TICK),
         approach_time=TICK + coast_time + limits.speed / (2 * limits.acceleration),
+        max_cab_speed=math.inf,
         share=1.0,
     )
 
@@ -145,7 +153,35 @@ def _allowed_share(limiter: Limiter, goal: Array[float]) -> float:
         allowed = clamp(room / limiter.approach_time, 0.0, max_speed) * TICK
         if abs(move) * share > allowed:
             share = allowed / abs(move)
-    return share
+    return share * _cab_share(limiter, goal, share)
+
+
+@inline
+def _cab_share(limiter: Limiter, goal: Array[float], share: float) -> float:
+    motion = NULL
+    for axis in range(limiter.count):
+        motion += limiter.to_seat[axis] * ((goal[axis] - limiter.rest[axis]) * share)
+    speed = cab_size(motion) * (1 / TICK)
+    if speed <= limiter.max_cab_speed:
+        return 1.0
+    return limiter.max_cab_speed / speed if math.isfinite(speed) else 0.0
+
+
+@inline
+def cab_size(motion: Spatial) -> float:
+    """The most that any part of the rider moves."""
+    return norm(motion.linear) + RIDER_RADIUS * norm(motion.angular)
+
+
+@inline
+def speed_of(limiter: Limiter, axis: int) -> float:
+    return (limiter.middle[axis] - limiter.position[axis]) * limiter.bandwidth
+
+
+@inline
+def acceleration_of(limiter: Limiter, axis: int) -> float:
+    bend = limiter.rest[axis] - 2.0 * limiter.middle[axis] + limiter.position[axis]
+    return bend * limiter.bandwidth * limiter.bandwidth
 
 
 @inline

@@ -8,17 +8,18 @@ from jounce.core.constants import TICK_NS
 from jounce.core.kernel import inline, kernel
 from jounce.core.records import Array, Record
 from jounce.core.spatial import NULL
-from jounce.drivers.interface import Phase
+from jounce.core.vectors import Vec
+from jounce.drivers.interface import Phase, Role
 from jounce.models.motion.hexapod import LEGS
 from jounce.rt.clock import GRID_PHASE, LONGEST_SPIN, SECOND, learnt_spin, read_clock, wake_at
 from jounce.rt.frame import Inputs
+from jounce.rt.limiters import are_at_rest
 from jounce.rt.messages import Cue, FromBuses, FromLoop, FromSupervisor, Order, SetPoint
-from jounce.rt.outputs import are_at_rest
 from jounce.rt.rig import Rig
 from jounce.rt.ring import newest, publish, take
-from jounce.rt.states import Command, CueSource, Fault, Role, State
+from jounce.rt.states import Command, CueSource, Fault, State
 from jounce.rt.tick import World, tick
-from jounce.rt.watch import START_UP, Watch, latest, make_watch, survey
+from jounce.rt.watch import Watch, latest, make_watch, survey
 
 SUPERVISOR_TIMEOUT = 3 * SECOND  # it runs at normal priority, and its loss endangers nobody
 CUE_TIMEOUT = SECOND // 10
@@ -29,12 +30,12 @@ class Loop(Record):
     orders: Annotated[Array[Order], 2]
     cues: Annotated[Array[Cue], 2]
     order_number: int  # of the last command obeyed
-    supervisor_deadline: int
     set_point: SetPoint
 
 
-def make_loop(rig: Rig, now: int) -> Loop:
-    return Loop(watch=make_watch(rig, now), supervisor_deadline=now + START_UP)
+def make_loop(rig: Rig, order_number: int) -> Loop:
+    """`order_number` is that of the last command before this ride, which is not for it."""
+    return Loop(watch=make_watch(rig), order_number=order_number)
 
 
 @kernel
@@ -64,7 +65,7 @@ def exchange(
 ) -> bool:
     """Read the inputs, tick, and send the set-point. Return whether there is a new frame."""
     inputs, sequencer, limiters = world.frame.inputs, world.sequencer, world.outputs.limiters
-    survey(loop.watch, buses, due)
+    survey(loop.watch, buses, due, sequencer.is_powered)
     _read_devices(loop.watch, inputs)
     _read_supervisor(loop, supervisor, inputs, due)
     has_frame = tick(world)
@@ -90,20 +91,23 @@ def _read_devices(watch: Watch, inputs: Inputs) -> None:
         inputs.legs[leg] = latest(watch, Role.BASE).feedback[leg]
     wheel, pedals = latest(watch, Role.WHEEL).feedback, latest(watch, Role.PEDALS).feedback
     inputs.steering_angle, inputs.steering_speed = wheel[0], wheel[1]
-    inputs.throttle, inputs.brake = pedals[0], pedals[1]
+    inputs.throttle, inputs.brake, inputs.selector = pedals[0], pedals[1], int(pedals[2])
+    inputs.axes, force = (
+        latest(watch, Role.TABLE).feedback,
+        latest(watch, Role.ACCELEROMETER).feedback,
+    )
+    inputs.measured_force = Vec(force[0], force[1], force[2])
 
 
 @inline
 def _read_supervisor(loop: Loop, supervisor: FromSupervisor, inputs: Inputs, now: int) -> None:
     order, cue = loop.orders[0], loop.cues[0]
-    if take(supervisor.orders, newest(supervisor.orders), loop.orders):
-        loop.supervisor_deadline = order.stamp.time + SUPERVISOR_TIMEOUT
+    take(supervisor.orders, newest(supervisor.orders), loop.orders)
     inputs.command = order.command if order.number != loop.order_number else Command.NONE.value
     loop.order_number, inputs.cue_source = order.number, order.cue_source
     if inputs.fault == Fault.NONE:
-        inputs.fault = (
-            Fault.SUPERVISOR_SILENT.value if now > loop.supervisor_deadline else order.fault
-        )
+        is_silent = now > order.stamp.time + SUPERVISOR_TIMEOUT
+        inputs.fault = Fault.SUPERVISOR_SILENT.value if is_silent else order.fault
 
     take(supervisor.cues, newest(supervisor.cues), loop.cues)
     is_stale = order.cue_source == CueSource.MAILBOX and now - cue.stamp.time > CUE_TIMEOUT

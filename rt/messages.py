@@ -4,10 +4,11 @@ from typing import Annotated, NamedTuple, Self
 
 from jounce.core.records import Array, Record, words
 from jounce.core.spatial import Spatial
+from jounce.drivers.interface import Role
 from jounce.rt.frame import Frame, Stamp
 from jounce.rt.limiter import Axes
-from jounce.rt.ring import Shared
-from jounce.rt.states import Role
+from jounce.rt.ring import Shared, peek
+from jounce.rt.states import FIRST_PARKING_FAULT, Fault, describe_fault
 
 ROLES = len(Role)
 
@@ -32,6 +33,7 @@ class Report(Record):
     phase: int
     fault: int
     device: int  # at fault, which may be on another bus
+    has_failed: bool  # this device itself, since arming
     feedback: Axes
 
 
@@ -59,7 +61,7 @@ class SetPointRing(Record):
 
 class FrameRing(Record):
     head: int
-    slots: Annotated[Array[Frame], 16384]  # eight seconds, for a disk that pauses
+    slots: Annotated[Array[Frame], 32768]  # 16 s, for a disk that pauses and for a fault's past
 
 
 class Station(Record):
@@ -67,7 +69,7 @@ class Station(Record):
 
     head: int
     slots: Annotated[Array[Report], 8]
-    note: Annotated[Array[int], 32]  # UTF-8, padded with zeros
+    note: Annotated[Array[int], 48]  # UTF-8, padded with zeros
 
 
 class OrderRing(Record):
@@ -92,16 +94,44 @@ class FromBuses(Record):
 class FromSupervisor(Record):
     orders: OrderRing
     cues: CueRing
+    is_closing: bool  # buses that are idle may leave
+
+
+class FromRecorder(Record):
+    heartbeat: int  # monotonic, ns
 
 
 class Memory(NamedTuple):
     loop: Shared[FromLoop]
     buses: Shared[FromBuses]
     supervisor: Shared[FromSupervisor]
+    recorder: Shared[FromRecorder]
 
     @classmethod
-    def create(cls) -> Self:
-        return cls(Shared(FromLoop), Shared(FromBuses), Shared(FromSupervisor))
+    def create(cls, *, is_private: bool = False) -> Self:
+        """A fork copies private memory, where it would share the usual kind."""
+        return cls(
+            Shared(FromLoop, is_private),
+            Shared(FromBuses, is_private),
+            Shared(FromSupervisor, is_private),
+            Shared(FromRecorder, is_private),
+        )
+
+    def faults(self) -> list[str]:
+        """In words: the first that the loop or a bus latched, and then any that came with it."""
+        stations, orders = self.buses.read_only.stations, self.supervisor.read_only.orders
+        frame, reports = peek(self.loop.read_only.frames), [peek(each) for each in stations]
+        found = [(each.fault, each.device) for each in (frame, *reports) if each.fault]
+        # Where the loop parks for one fault, the buses may have stopped for another.
+        found = found[: 2 if frame.fault >= FIRST_PARKING_FAULT else 1]
+        found += [(Fault.DEVICE, role) for role, each in enumerate(reports) if each.has_failed]
+        causes = [
+            describe_fault(fault, device)
+            + f": {read_note(stations[device])}" * (fault == Fault.DEVICE)
+            for fault, device in [*found, (peek(orders).fault, 0)]
+            if fault
+        ]
+        return list(dict.fromkeys(causes))
 
 
 def write_note(station: Station, text: str) -> None:

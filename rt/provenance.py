@@ -34,7 +34,7 @@ def build() -> dict[str, str]:
 
 
 def describe(setup: Setup, kind: str) -> dict[str, Any]:
-    """`kind` is "run", "simulate" or "stepped"."""
+    """`kind` is "run", "simulate", "stepped" or "fault"."""
     return {
         "kind": kind,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),

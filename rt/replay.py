@@ -8,7 +8,7 @@ import numpy as np
 
 from jounce.core.errors import InputError
 from jounce.core.kernel import kernel
-from jounce.rt.frame import INPUT_CHANNELS, frame_columns
+from jounce.rt.frame import INPUT_CHANNELS, chosen_columns
 from jounce.rt.provenance import build
 from jounce.rt.recording import Recording
 from jounce.rt.rig import load_rig
@@ -46,22 +46,25 @@ def replay_batch(world: World, batch: Batch) -> None:
 
 def replay(path: Path, progress: Callable[[float], None] = lambda share: None) -> Verdict:
     recording = Recording.open(path)
-    setup, kind = _setup(recording.metadata, path), recording.metadata["kind"]
+    if (kind := recording.metadata["kind"]) == "fault":
+        raise InputError(f"{path}: holds only the seconds around a fault; replay the ride's own")
+    if not recording.ticks:
+        raise InputError(f"{path}: holds no ticks; it was cut short, or the rig never started")
+    setup = _setup(recording.metadata, path)
     world = build_world(setup, is_raised=kind != "run")
     if kind == "stepped":
         world.duration, world.ends_on_arrival = 0, False
     changed = [
         name for name, value in build().items() if recording.metadata["build"].get(name) != value
     ]
-    columns = frame_columns(setup.scenario.vehicle, setup.rig, with_clock=False)
+    columns = chosen_columns(setup.columns(with_clock=False), setup.scenario.record)
     if missing := [column.name for column in columns if column.name not in recording]:
         raise InputError(f"{path}: has no channel {missing[0]}; replay the original recording")
 
     batch, start = Batch(), 0
     inputs = [column for column in columns if column.name in INPUT_CHANNELS]
-    for stored in recording.table.select([c.name for c in columns]).to_batches(BATCH):
-        recorded = {c.name: a.to_numpy() for c, a in zip(columns, stored.columns, strict=True)}
-        batch.count = stored.num_rows
+    for recorded in recording.batches([column.name for column in columns], BATCH):
+        batch.count = len(recorded["time"])
         for column in inputs:
             word_table(batch)[:, column.word] = recorded[column.name].view(np.int64)
         replay_batch(world, batch)

@@ -12,7 +12,10 @@ from jounce.core.constants import TICK_RATE
 from jounce.core.errors import suggest
 from jounce.core.files import Source, load
 from jounce.core.schema import (
+    Acceleration,
+    Angle,
     Duration,
+    Fraction,
     Frequency,
     KeyProblem,
     Length,
@@ -21,31 +24,25 @@ from jounce.core.schema import (
     Position,
     Positive,
     Spec,
+    Torque,
     Version,
     Word,
     quantity,
 )
 from jounce.core.spatial import Spatial, force_at
 from jounce.core.vectors import Z_AXIS, Vec, norm, unit
-from jounce.drivers.amc import AmcSpec
-from jounce.drivers.cia402 import Cia402Spec
-from jounce.drivers.interface import DeviceSpec, Timing
-from jounce.drivers.odrive import OdriveSpec
-from jounce.drivers.pedals import PedalsSpec
-from jounce.drivers.plc import PlcSpec
-from jounce.drivers.transports import CanLink, Link, ModbusLink, SerialLink
-from jounce.models.motion.hexapod import LEGS
+from jounce.drivers.interface import DeviceSpec, Role, Wiring
+from jounce.drivers.links import CanLink, EvdevLink, Link, SerialLink, TcpLink, UdpLink
+from jounce.drivers.registry import Device
+from jounce.models.motion.hexapod import LEGS, Hexapod, make_hexapod
 from jounce.models.motion.washout import WashoutSpec
-from jounce.rt.limiter import MAX_AXES, MotionLimits, TorqueLimits
-from jounce.rt.states import Role
+from jounce.rt.limiter import MAX_AXES, Jerk, MotionLimits, TorqueLimits
 
 PRESETS = Path(__file__).parent / "presets" / "rigs"
 FREEDOMS = ("roll", "pitch", "yaw", "surge", "sway", "heave")  # in the order of a Spatial
-EMULATED_TIMEOUT = 0.25  # s: long enough for a laptop
+REAL_TIMEOUT, EMULATED_TIMEOUT = 0.025, 0.25  # s; the second is long enough for a laptop
 MIN_TIMEOUT_PERIODS = 3
 WORST_CONDITION = 1e3  # of an actuator layout, beyond which it is as good as singular
-
-Unpowered = Word[Literal["holds", "sinks"]]
 
 
 class BusSpec(Spec):
@@ -53,32 +50,41 @@ class BusSpec(Spec):
     timeout: Annotated[Duration, Field(le=1)] | None = None
     can: CanLink | None = None
     serial: SerialLink | None = None
-    modbus: ModbusLink | None = None
+    tcp: TcpLink | None = None
+    udp: UdpLink | None = None
+    evdev: EvdevLink | None = None
 
     @model_validator(mode="after")
     def _usable(self) -> Self:
-        if sum(link is not None for link in (self.can, self.serial, self.modbus)) != 1:
-            raise ValueError("give exactly one of can, serial and modbus")
-        if TICK_RATE % self.rate:
+        if sum(isinstance(value, Link) for _, value in self) != 1:
+            raise ValueError("give exactly one of can, serial, tcp, udp and evdev")
+        if abs(self.period * self.rate - 1) > 0.011:
             raise KeyProblem(f"must divide {TICK_RATE} Hz, as 50, 200 and 1000 do", "rate")
         if self.timeout is not None and self.timeout * self.rate < MIN_TIMEOUT_PERIODS:
             raise KeyProblem(f"must be at least {MIN_TIMEOUT_PERIODS} periods", "timeout")
         return self
 
     @property
-    def kind(self) -> str:
-        return "can" if self.can else "serial" if self.serial else "modbus"
+    def period(self) -> float:
+        """A whole number of ticks."""
+        return round(TICK_RATE / self.rate) / TICK_RATE
 
     @property
     def link(self) -> Link:
-        link: Link = getattr(self, self.kind)
-        return link
+        return next(value for _, value in self if isinstance(value, Link))
 
 
-class Base(Spec):
-    device: Cia402Spec
+class Part(Spec):
+    device: Device
+
+
+class Mover(Part):
     limits: MotionLimits
-    unpowered: Unpowered
+    unpowered: Word[Literal["holds", "sinks"]]
+    following_error: Positive[Length] | None = None
+
+
+class Base(Mover):
     park: Length
     height: Positive[Length]
     feet: Annotated[list[Position], Field(min_length=LEGS, max_length=LEGS)]
@@ -86,13 +92,8 @@ class Base(Spec):
 
     @model_validator(mode="after")
     def _buildable(self) -> Self:
-        if len(self.device.nodes) != LEGS:
-            raise KeyProblem(f"list {LEGS} nodes, one per leg", "device", "nodes")
         if abs(self.park) > self.limits.reach:
             raise KeyProblem(f"must be within {self.limits.reach:.3f} m of mid-stroke", "park")
-        if self.device.quick_stop < self.limits.acceleration:
-            message = "must be at least the acceleration limit, which stopping distances assume"
-            raise KeyProblem(message, "device", "quick_stop")
         spans = [
             Vec(*h) + Z_AXIS * self.height - Vec(*f)
             for f, h in zip(self.feet, self.heads, strict=True)
@@ -104,6 +105,11 @@ class Base(Spec):
         ]
         _require_stiff(np.reshape(lines, (LEGS, 6)), "legs", "heads")
         return self
+
+    def hexapod(self, about: Vec) -> Hexapod:
+        """With its poses taken about a point, given from the centre of the upper joints."""
+        feet = [Vec(*foot) - Z_AXIS * self.height - about for foot in self.feet]
+        return make_hexapod(feet, [Vec(*head) - about for head in self.heads])
 
 
 class Actuator(Spec):
@@ -122,49 +128,68 @@ class Actuator(Spec):
         return force_at(Vec(*self.position), unit(Vec(*self.direction)))
 
 
-class Table(Spec):
-    device: AmcSpec
-    limits: MotionLimits
-    unpowered: Unpowered
+class Table(Mover):
     centre: Position
     carries: list[Word[Literal["roll", "pitch", "yaw", "surge", "sway", "heave"]]]
     axes: Annotated[list[Actuator], Field(min_length=1, max_length=MAX_AXES)]
 
     @model_validator(mode="after")
     def _buildable(self) -> Self:
-        if self.limits.stroke > self.device.full_scale:
-            raise KeyProblem("must not exceed the device's full_scale", "limits", "stroke")
-        lines = np.reshape([axis.line for axis in self.axes], (-1, 6))
         if not 0 < len(self.carries) <= len(self.axes):
             raise KeyProblem(
                 "list at least one freedom, and no more than there are axes", "carries"
             )
-        _require_stiff(lines[:, [FREEDOMS.index(name) for name in self.carries]], "axes", "axes")
+        _require_stiff(self.lines[:, [FREEDOMS.index(key) for key in self.carries]], "axes", "axes")
         return self
 
+    @property
+    def lines(self) -> np.ndarray:
+        """A row for each axis, with zeros for the freedoms that it does not carry."""
+        lines = np.reshape([axis.line for axis in self.axes], (-1, 6))
+        return np.where([name in self.carries for name in FREEDOMS], lines, 0.0)
 
-class Wheel(Spec):
-    device: OdriveSpec
+
+class Wheel(Part):
     limits: TorqueLimits
+    inertia: Annotated[float, quantity("kg*m^2"), Field(ge=0.001, le=2)]  # of the rim and rotor
+    delay: Annotated[Duration, Field(gt=0, le=0.1)] | None = None  # from angle to torque
+    assist: Fraction = 0.0
     damping: NonNegative[Annotated[float, quantity("N*m*s/rad")]] = 0.3
+    friction: NonNegative[Torque] = 0.1
+    end_stop: Annotated[Angle, Field(ge=0.5, le=25)] | None = None
 
 
-class Pedals(Spec):
-    device: PedalsSpec
-
-
-class Plc(Spec):
-    device: PlcSpec
+class Plc(Part):
     stands_in_for: list[Word[str]] = Field(default_factory=list)
+
+
+class Cab(Spec):
+    """Limits for the rider, on base and table together."""
+
+    acceleration: Annotated[Acceleration, Field(gt=0, le=30)] = 10.0
+    jerk: Positive[Jerk] = 1200.0
+    table_share: Annotated[Number, Field(ge=0.05, le=0.95)] = 0.5
+
+
+class DoseLimits(Spec):
+    """The defaults, which are also the most allowed, are those of Directive 2002/44/EC."""
+
+    a8_action: Annotated[Acceleration, Field(gt=0, le=0.5)] = 0.5
+    a8_limit: Annotated[Acceleration, Field(gt=0, le=1.15)] = 1.15
+    vdv_action: Annotated[Number, Field(gt=0, le=9.1)] = 9.1
+    vdv_limit: Annotated[Number, Field(gt=0, le=21)] = 21.0
+    msdv_action: Positive[Number] = 30.0  # at which about one in ten would be sick
 
 
 class Cueing(WashoutSpec):
     crossover: Annotated[Frequency, Field(ge=0.5, le=20)] = 3.0
-    bandwidth: Annotated[Frequency, Field(ge=1)] = 50.0
+    bandwidth: Annotated[Frequency, Field(ge=1, le=400)] = 50.0
     roll_centre: Annotated[Length, Field(ge=-5, le=5)] = 0.0
 
 
 class Rig(Spec):
+    """All that the tick needs. `wiring.WiredRig` adds the checks that devices need."""
+
     version: Version = 1
     emulated: bool
     core: Annotated[int, Field(ge=0)] | None = None
@@ -173,54 +198,59 @@ class Rig(Spec):
     base: Base
     table: Table | None = None
     wheel: Wheel | None = None
-    pedals: Pedals | None = None
+    pedals: Part | None = None
+    accelerometer: Part | None = None
     plc: Plc
+    cab: Cab = Field(default_factory=Cab)
+    dose: DoseLimits = Field(default_factory=DoseLimits)
     cueing: Cueing = Field(default_factory=Cueing)
 
     def devices(self, bus: str | None = None) -> Iterator[tuple[Role, DeviceSpec]]:
         for role in Role:
-            part = getattr(self, role.name.lower())
-            if part and bus in (None, part.device.bus):
+            if (part := getattr(self, role.key)) and bus in (None, part.device.bus):
                 yield role, part.device
 
-    def timing(self, bus: str) -> Timing:
-        spec = self.buses[bus]
-        usual = max(EMULATED_TIMEOUT if self.emulated else 0.025, 5 / spec.rate)
-        return Timing(1 / spec.rate, spec.timeout or usual)
+    def timeout(self, name: str) -> float:
+        bus = self.buses[name]
+        periods = 10 if bus.serial else 5  # a serial line may take turns to write and to read
+        usual = EMULATED_TIMEOUT if self.emulated else REAL_TIMEOUT
+        return bus.timeout or max(usual, periods * bus.period)
+
+    def wiring(self, role: Role) -> Wiring:
+        part = getattr(self, role.key)
+        bus = self.buses[part.device.bus]
+        timing = (bus.period, self.timeout(part.device.bus))
+        wiring = Wiring(role, bus.link.kind, *timing, bus.link.bit_rate, self.emulated)
+        if not isinstance(part, Mover):
+            return wiring
+        return wiring._replace(
+            **part.limits.model_dump(exclude={"jerk"}),
+            axes=len(part.axes) if isinstance(part, Table) else LEGS,
+            park=part.park if isinstance(part, Base) else 0.0,
+            sinks=part.unpowered == "sinks",
+        )
 
     @model_validator(mode="after")
-    def _wired(self) -> Self:
+    def _connected(self) -> Self:
         for role, device in self.devices():
-            place = (role.name.lower(), "device", "bus")
+            if role not in device.roles:
+                roles = " or ".join(each.key for each in device.roles)
+                raise KeyProblem(
+                    f"is for the {roles}; choose another", role.key, "device", "driver"
+                )
+            place = (role.key, "device", "bus")
             if device.bus not in self.buses:
                 raise KeyProblem(f"is not under `buses`; {suggest(device.bus, self.buses)}", *place)
-            if self.buses[device.bus].kind != device.link:
-                raise KeyProblem(f"this driver needs a {device.link} bus", *place)
-            for other_role, other in self.devices(device.bus):
-                if other_role < role and other.can_ids & device.can_ids:
-                    message = f"its CAN identifiers overlap the {other_role.name.lower()}'s"
-                    raise KeyProblem(f"{message}; renumber it, or use another bus", *place)
+            if self.buses[device.bus].link.kind not in device.links:
+                raise KeyProblem(f"this driver needs a {' or '.join(device.links)} bus", *place)
         for name in self.buses:
             if not any(self.devices(name)):
                 raise KeyProblem("no device is on this bus; remove it", "buses", name)
-        fastest = self.table or self.base
-        if self.cueing.bandwidth > 0.4 * self.buses[fastest.device.bus].rate:
-            message = f"must be at most 0.4 of the rate of bus {fastest.device.bus}"
+        fastest = (self.table or self.base).device
+        if fastest.takes != "tone" and self.cueing.bandwidth > 0.4 * self.buses[fastest.bus].rate:
+            most = 0.4 * self.buses[fastest.bus].rate
+            message = f"must be at most {most:g} Hz, which is 0.4 of the rate of bus {fastest.bus}"
             raise KeyProblem(message, "cueing", "bandwidth")
-        return self
-
-    @model_validator(mode="after")
-    def _fit_for_hardware(self) -> Self:
-        if self.emulated:
-            return self
-        for name, bus in self.buses.items():
-            key, address = bus.link.address
-            if not address:
-                raise KeyProblem("a real rig needs this; add it", "buses", name, bus.kind, key)
-        lacking = [f"{role.name.lower()}.{what}" for role, d in self.devices() for what in d.lacks]
-        if missing := [name for name in lacking if name not in self.plc.stands_in_for]:
-            message = f"the drivers lack {', '.join(missing)}; cover each in the PLC, then list it"
-            raise KeyProblem(message, "plc", "stands_in_for")
         return self
 
 

@@ -24,7 +24,11 @@ class Ring(Protocol):
 class Shared(Generic[Region]):
     """A record in memory that has no name, so nothing is left behind when the last user dies."""
 
-    def __init__(self, cls: type[Region]) -> None:
+    def __init__(self, cls: type[Region], is_private: bool = False) -> None:
+        if is_private:
+            self.writable = cls.over(mmap.mmap(-1, byte_size(cls), mmap.MAP_PRIVATE))
+            self.read_only = self.writable
+            return
         descriptor = os.memfd_create(f"jounce-{cls.__name__.lower()}")
         try:
             os.ftruncate(descriptor, byte_size(cls))
@@ -33,6 +37,11 @@ class Shared(Generic[Region]):
             self.read_only = cls.over(mmap.mmap(descriptor, 0, flags, mmap.PROT_READ))
         finally:
             os.close(descriptor)
+
+
+def peek(ring: Ring) -> Any:
+    """The newest message, in place and unchecked. Only for reports to people."""
+    return ring.slots[ring.head % len(ring.slots)]
 
 
 def fence() -> None:

@@ -1,10 +1,12 @@
 """The scenario file: which vehicle, on which ground, driven by whom."""
 
+import fnmatch
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from jounce.core.errors import suggest
 from jounce.core.files import Source, load
 from jounce.core.schema import (
     Acceleration,
@@ -19,6 +21,8 @@ from jounce.core.schema import (
 )
 from jounce.core.units import to_si
 from jounce.models.vehicle.spec import Vehicle, load_vehicle
+from jounce.rt.frame import frame_columns
+from jounce.rt.limiter import MAX_AXES
 from jounce.terrain.ground import GroundSpec
 
 PRESETS = Path(__file__).parent / "presets" / "scenarios"
@@ -52,6 +56,7 @@ class Scenario(Spec):
     driver: Driver
     start: Length | None = None
     duration: Annotated[Duration, Field(ge=0.0005, le=MAX_DURATION)] | None = None
+    record: Annotated[list[Word[str]], Field(max_length=500)] | None = None  # channels, with *
 
     @field_validator("vehicle", mode="before")
     @classmethod
@@ -66,6 +71,15 @@ class Scenario(Spec):
         if value.lower() != "cab":
             raise ValueError("write `cab`, or `speed: 54 km/h` indented on the next line")
         return {"speed": "cab", "steering": "cab"}
+
+    @model_validator(mode="after")
+    def _known_channels(self) -> Self:
+        names = [column.name for column in frame_columns(self.vehicle, MAX_AXES, with_clock=True)]
+        for index, pattern in enumerate(self.record or ()):
+            if not fnmatch.filter(names, pattern):
+                advice = suggest(pattern, names)[:120]
+                raise KeyProblem(f"matches no channel; {advice}", "record", index)
+        return self
 
     @model_validator(mode="after")
     def _start_on_road(self) -> Self:

@@ -1,6 +1,6 @@
 """The states of a ride: standby, arming, running, parking, and a latched fault."""
 
-from jounce.core.constants import TICK, TICK_RATE
+from jounce.core.constants import TICK
 from jounce.core.filters import slewed
 from jounce.core.kernel import inline
 from jounce.core.lanes import clamp
@@ -8,7 +8,6 @@ from jounce.core.records import Record
 from jounce.rt.frame import Inputs
 from jounce.rt.states import FIRST_PARKING_FAULT, Command, Fault, State
 
-ENABLE_TICKS = 3 * TICK_RATE  # the longest that devices may take to power up
 FADE_IN, FADE_OUT = 1.0, 2.0  # s. Fading out takes back any tilt, so it is the slower.
 REVERSAL = 0.5  # s that a ramp takes to turn round
 
@@ -22,7 +21,9 @@ class Ramp(Record):
 
 class Sequencer(Record):
     lift_time: float  # s to raise or lower the cab
+    enable_ticks: int  # the longest that devices may take to power up
     state: int
+    is_recovery: bool
     fault: int  # the first; while it is parking, the fault that it will latch
     device: int
     is_powered: bool
@@ -60,7 +61,7 @@ def trip(sequencer: Sequencer, fault: int, device: int) -> None:
 
 @inline
 def park(sequencer: Sequencer) -> None:
-    if sequencer.state == State.ARMING or sequencer.state == State.RUNNING:
+    if sequencer.is_powered:
         sequencer.state = State.PARKING
 
 
@@ -72,7 +73,8 @@ def sequence(sequencer: Sequencer, inputs: Inputs, is_at_rest: bool) -> None:
         park(sequencer)
 
     if sequencer.state == State.STANDBY:
-        if inputs.command == Command.ARM and inputs.is_ready:
+        sequencer.is_recovery = inputs.command == Command.RECOVER
+        if (inputs.command == Command.ARM or sequencer.is_recovery) and inputs.is_ready:
             sequencer.state, sequencer.is_powered, sequencer.waited = State.ARMING, True, 0
     elif sequencer.state == State.ARMING:
         _arm(sequencer, inputs)
@@ -89,13 +91,15 @@ def sequence(sequencer: Sequencer, inputs: Inputs, is_at_rest: bool) -> None:
 @inline
 def _arm(sequencer: Sequencer, inputs: Inputs) -> None:
     sequencer.has_enabled = sequencer.has_enabled or inputs.is_enabled
-    if sequencer.has_enabled:
+    if sequencer.has_enabled and sequencer.is_recovery:
+        sequencer.state = State.RECOVERING
+    elif sequencer.has_enabled:
         _run(sequencer.lift, 1.0 / sequencer.lift_time)
         if sequencer.lift.progress == 1.0:
             sequencer.state = State.RUNNING
     else:
         sequencer.waited += 1
-        if sequencer.waited > ENABLE_TICKS:
+        if sequencer.waited > sequencer.enable_ticks:
             trip(sequencer, Fault.NOT_ENABLED, inputs.device)
 
 

@@ -18,7 +18,7 @@ from jounce.core.records import words
 from jounce.core.spatial import Spatial
 from jounce.core.vectors import Vec
 from jounce.models.motion.hexapod import LEGS
-from jounce.rt.frame import frame_columns
+from jounce.rt.frame import chosen_columns
 from jounce.rt.provenance import describe
 from jounce.rt.recording import Recording, Writer, make_schema, record_batch
 from jounce.rt.rows import BATCH, Batch, Channels, channels_of
@@ -29,12 +29,13 @@ from jounce.rt.world import Setup, build_world
 
 @kernel
 def run_batch(world: World, batch: Batch, ticks: int) -> int:
-    """Append up to `ticks` frames, and return how many. Legs are where they were last sent."""
+    """Append up to `ticks` frames, and return how many. Actuators are where they were last sent."""
     for done in range(ticks):
         if world.sequencer.state == State.FAULT or (world.is_over and not world.sequencer.fault):
             return done
         for leg in range(LEGS):
             world.frame.inputs.legs[leg] = world.frame.legs[leg]
+        world.frame.inputs.axes = world.frame.axes
         tick(world)
         batch.frames[batch.count] = world.frame
         batch.count += 1
@@ -50,8 +51,9 @@ class OfflineRun:
                 f"{setup.name}: duration: this scenario never ends; give it a duration"
             )
         self.world = build_world(setup, is_raised=True)
-        self._columns = frame_columns(setup.scenario.vehicle, setup.rig, with_clock=False)
-        self.schema = make_schema(self._columns, describe(setup, "simulate"))
+        self._columns = setup.columns(with_clock=False)
+        recorded = chosen_columns(self._columns, setup.scenario.record)
+        self.schema = make_schema(recorded, describe(setup, "simulate"))
 
     def __iter__(self) -> Iterator[Channels]:
         batch = Batch()
@@ -124,9 +126,11 @@ class Simulation:
         world.duration, world.ends_on_arrival = 0, False
         self._inputs, self._frame = world.frame.inputs, words(world.frame)
         self._is_cab = (self._inputs.cab_pedals, self._inputs.cab_steering)
-        columns = frame_columns(setup.scenario.vehicle, setup.rig, with_clock=False)
+        columns = setup.columns(with_clock=False)
         self._columns = {column.name: column for column in columns}
-        self._schema = make_schema(columns, describe(setup, "stepped"))
+        self._schema = make_schema(
+            chosen_columns(columns, setup.scenario.record), describe(setup, "stepped")
+        )
         self._batch = Batch()
         self._kept: list[pa.RecordBatch] | None = [] if record else None
 
@@ -144,10 +148,11 @@ class Simulation:
         The pedals go from 0 to 1, and giving either takes over both. `steering` is the steering
         wheel's angle in radians, positive to the left. What is left out is the scenario's driver's.
         `cue` is a pose for the rig in place of the washout's: surge, sway, heave, roll, pitch, yaw.
-        Raises RuntimeError once the vehicle has left the map, rolled over or diverged.
+        Raises RuntimeError once the vehicle has left the map, rolled over, crashed or diverged.
         """
-        if ticks < 0:
-            raise InputError(f"ticks must be zero or more, not {ticks}")
+        if not (ticks >= 0 and ticks % 1 == 0):
+            raise InputError(f"ticks must be a whole number of 0.5 ms steps, not {ticks}")
+        ticks = int(ticks)
         self._set_controls(throttle, brake, steering)
         self._set_cue(cue)
         while ticks and self._world.sequencer.fault == Fault.NONE:

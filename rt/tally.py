@@ -8,6 +8,7 @@ from jounce.core.histogram import Histogram
 from jounce.models.motion.hexapod import LEGS
 from jounce.rt.rig import Rig
 from jounce.rt.rows import Channels
+from jounce.rt.service.riders import Exposure
 from jounce.rt.states import describe_fault
 
 LEG_COMMANDS = [f"base.leg{leg + 1}.command" for leg in range(LEGS)]
@@ -52,6 +53,7 @@ class Tally:
             "limited_ticks": self._limited_ticks,
             "loop_error": float(self._loop_error),
         }
+        summary["dose"] = Exposure.of(self.now).summary()
         if "tick.late" in self.latest:
             summary["timing"] = {"late": self.late.summary(), "compute": self.compute.summary()}
         return summary

@@ -18,9 +18,11 @@ from jounce.models.motion.washout import CuePort
 from jounce.models.vehicle.port import Condition, VehiclePort
 from jounce.rt import outputs
 from jounce.rt.frame import Frame
+from jounce.rt.limiters import are_at_rest
 from jounce.rt.outputs import Outputs
 from jounce.rt.sequencer import Sequencer, park, sequence, trip
 from jounce.rt.states import CueSource, Fault, State
+from jounce.rt.steering import expected_angle
 
 LINGER = 2.0  # s at a standstill at the road's end before a run with no duration ends
 WILDEST_CUE = 10.0  # m and rad
@@ -49,12 +51,14 @@ def tick(world: World) -> bool:
     """Return whether there is a new frame. In standby no time passes."""
     sequencer, frame = world.sequencer, world.frame
     was_idle = sequencer.state == State.STANDBY
+    # Until the devices are enabled they may be moving by themselves, to home for instance.
+    is_unseeded = was_idle or (sequencer.state == State.ARMING and not sequencer.has_enabled)
     if world.is_over:
         park(sequencer)
-    sequence(sequencer, frame.inputs, outputs.are_at_rest(world.outputs.limiters))
-    if was_idle:
-        if sequencer.state == State.STANDBY:
-            return False
+    sequence(sequencer, frame.inputs, are_at_rest(world.outputs.limiters))
+    if was_idle and sequencer.state == State.STANDBY:
+        return False
+    if is_unseeded:
         outputs.start_from_measured(world.outputs, frame)
 
     pose = NULL
@@ -64,7 +68,7 @@ def tick(world: World) -> bool:
     outputs.move(world.outputs, sequencer, pose)
     outputs.feed_back_steering(world.outputs, sequencer, frame)
 
-    outputs.note_outputs(world.outputs, frame, world.ticks)
+    outputs.note_outputs(world.outputs, frame, world.ticks, sequencer.has_enabled)
     frame.time = world.ticks * TICK
     frame.state, frame.fault, frame.device = sequencer.state, sequencer.fault, sequencer.device
     world.ticks += 1
@@ -73,7 +77,7 @@ def tick(world: World) -> bool:
 
 @inline
 def _drive(world: World) -> None:
-    """A vehicle that has left the map, rolled or diverged stays as it last was."""
+    """A vehicle that has left the map, rolled, crashed or diverged stays as it last was."""
     port, frame = world.vehicle_port, world.frame
     if port.condition != Condition.SOUND:
         return
@@ -81,8 +85,9 @@ def _drive(world: World) -> None:
     if frame.inputs.cab_pedals:
         port.controls.throttle = clamp(frame.inputs.throttle, 0.0, 1.0)
         port.controls.brake = clamp(frame.inputs.brake, 0.0, 1.0)
+    port.controls.selector = frame.inputs.selector if frame.inputs.cab_pedals else 0
     if frame.inputs.cab_steering:
-        port.controls.steering = frame.inputs.steering_angle
+        port.controls.steering = expected_angle(world.outputs.feel, frame.inputs)
     run_stage(world.vehicle, port)
 
     if port.condition == Condition.SOUND:
@@ -101,6 +106,8 @@ def _drive(world: World) -> None:
 def _fault_of(condition: int) -> Fault:
     if condition == Condition.OFF_MAP:
         return Fault.OFF_MAP
+    if condition == Condition.CRASHED:
+        return Fault.CRASHED
     return Fault.ROLLED_OVER if condition == Condition.ROLLED_OVER else Fault.DIVERGED
 
 

@@ -11,12 +11,9 @@ from jounce.rt.rig import Rig
 from jounce.rt.ring import newest, take
 from jounce.rt.states import Fault
 
-START_UP = 20 * SECOND  # for a process to be heard from for the first time
-
 
 class Watched(Record):
     timeout: int  # ns; 0 for a device that the rig does not have
-    deadline: int
     inbox: Annotated[Array[Report], 2]
 
 
@@ -28,11 +25,10 @@ class Watch(Record):
     devices: Annotated[Array[Watched], ROLES]
 
 
-def make_watch(rig: Rig, now: int) -> Watch:
+def make_watch(rig: Rig) -> Watch:
     watch = Watch()
     for role, device in rig.devices():
-        timeout = round(rig.timing(device.bus).timeout * SECOND)
-        watch.devices[role] = Watched(timeout=timeout, deadline=now + START_UP)
+        watch.devices[role].timeout = round(rig.timeout(device.bus) * SECOND)
     return watch
 
 
@@ -48,19 +44,21 @@ def latest(watch: Watch, role: int) -> Report:
 
 
 @inline
-def survey(watch: Watch, buses: FromBuses, now: int) -> None:
-    watch.lowest_phase = Phase.ENABLED
+def survey(watch: Watch, buses: FromBuses, now: int, is_armed: bool) -> None:
+    """A silent bus is a fault once the rig is armed, and before that a reason to wait."""
+    watch.lowest_phase, silent = Phase.ENABLED, -1
     for role in range(ROLES):
         watched, station = watch.devices[role], buses.stations[role]
         if watched.timeout == 0:
             continue
-        if take(station, newest(station), watched.inbox):
-            watched.deadline = latest(watch, role).stamp.time + watched.timeout
+        take(station, newest(station), watched.inbox)
         report = latest(watch, role)
         latch(watch, report.fault, report.device)
-        if report.phase < watch.lowest_phase:
-            watch.lowest_phase, watch.slowest = report.phase, role
+        is_silent = now > report.stamp.time + watched.timeout
+        silent = role if is_silent and silent < 0 else silent
+        phase = Phase.STARTING.value if is_silent else report.phase
+        if phase < watch.lowest_phase:
+            watch.lowest_phase, watch.slowest = phase, role
     # Silence is judged last, since a bus that said why it was leaving has the better reason.
-    for role in range(ROLES):
-        if watch.devices[role].timeout and now > watch.devices[role].deadline:
-            latch(watch, Fault.BUS_SILENT, role)
+    if is_armed and silent >= 0:
+        latch(watch, Fault.BUS_SILENT, silent)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from jounce.core.channels import Column
 from jounce.core.constants import TICK, TICK_RATE
 from jounce.core.errors import InputError
 from jounce.core.files import Source
@@ -13,6 +14,7 @@ from jounce.models.autopilot import Autopilot, braking_distance, drive
 from jounce.models.motion.washout import CuePort, make_washout, wash_out
 from jounce.models.vehicle.build import Start, build_vehicle
 from jounce.models.vehicle.port import Condition
+from jounce.rt.frame import frame_columns
 from jounce.rt.outputs import make_outputs
 from jounce.rt.rig import Rig, load_rig
 from jounce.rt.scenario import MAX_DURATION, Scenario, load_scenario
@@ -23,7 +25,6 @@ from jounce.terrain.route import point_ahead
 
 RUN_UP = 2.0  # m from the first axle to the road's start
 SHORT_ROAD = 50.0  # m: a road shorter than this is a test section, to be crossed at speed
-LIFT_SPEED = 0.15  # m/s of the legs at most, while raising and lowering
 SETTLING_TICKS = 60 * TICK_RATE
 STEADY = 1e-6  # m/s^2, m/s and rad/s of change in a quarter of a second
 
@@ -39,11 +40,16 @@ class Setup:
 
     @classmethod
     def load(
-        cls, source: Source, rig: Source = "emulated", duration: float | str | None = None
+        cls, source: Source, rig: Source | Rig = "emulated", duration: float | str | None = None
     ) -> "Setup":
         scenario = load_scenario(source, duration)
         name = "scenario" if isinstance(source, dict) else str(source)
-        return cls(name, scenario, load_rig(rig), Ground.from_spec(scenario.ground))
+        rig = rig if isinstance(rig, Rig) else load_rig(rig)
+        return cls(name, scenario, rig, Ground.from_spec(scenario.ground))
+
+    def columns(self, *, with_clock: bool) -> list[Column]:
+        axes = len(self.rig.table.axes) if self.rig.table else 0
+        return frame_columns(self.scenario.vehicle, axes, with_clock=with_clock)
 
     @property
     def duration(self) -> float | None:
@@ -84,9 +90,9 @@ def build_world(setup: Setup, *, is_raised: bool) -> World:
     frame.inputs.cab_pedals = scenario.driver.speed == "cab"
     frame.inputs.cab_steering = scenario.driver.steering == "cab"
     peak_rate = 15 / 8  # of a ramp, over its mean
-    sequencer.lift_time = (
-        peak_rate * rig.base.limits.stroke / min(LIFT_SPEED, rig.base.limits.speed / 2)
-    )
+    sequencer.lift_time = peak_rate * rig.base.limits.stroke / world.outputs.lift_speed
+    sequencer.enable_ticks = round(max(spec.enable_time for _, spec in rig.devices()) * TICK_RATE)
+    world.outputs.feel.end_stop = min(world.outputs.feel.end_stop, port.abilities.lock)
     if is_raised:
         sequencer.state = State.RUNNING
         sequencer.lift.progress = sequencer.fade.progress = 1.0

@@ -1,18 +1,19 @@
 """CiA 402 drives on one bus. They do nothing until they have been configured, like real ones."""
 
-import struct
-from collections.abc import Sequence
-from typing import Any
+from jounce.drivers.cia402 import words
+from jounce.drivers.cia402.commissioning import RECEIVED, SENT
+from jounce.drivers.cia402.spec import Cia402Spec
+from jounce.drivers.cia402.words import PDO, SDO, Control, DriveState, Object, Service
+from jounce.drivers.emulators.device import MotionEmulator, Servo
+from jounce.drivers.interface import CanFrame, Wiring
 
-from jounce.drivers import canopen
-from jounce.drivers.canopen import PDO, SDO, Control, DriveState, Object, Service
-from jounce.drivers.cia402 import Cia402Spec
-from jounce.drivers.emulators.device import Emulator, Servo, Witness
-from jounce.drivers.interface import CanFrame, Timing
+HEARTBEAT_LOST, OVER_CURRENT = 0x8130, 0x2310
+READ_ONLY, WRONG_LENGTH = 0x06010002, 0x06070010
+RATED_SPEED, RATED_ACCELERATION = 1.0, 20.0  # m/s and m/s^2, until it is told less
+HOME = -0.99  # where the home switch is, as a share of the stroke
 
-MAX_ACCELERATION = 20.0  # m/s^2
-HEARTBEAT_LOST = 0x8130
-
+_SIZES = {command: size for size, command in words.SDO_WRITE.items()}
+_POWERED = (DriveState.ENABLED, DriveState.QUICK_STOPPING, DriveState.REACTING_TO_FAULT)
 _TRANSITIONS: dict[tuple[DriveState, int], DriveState] = {
     (DriveState.DISABLED, Control.SHUT_DOWN): DriveState.READY,
     (DriveState.READY, Control.SWITCH_ON): DriveState.SWITCHED_ON,
@@ -31,137 +32,219 @@ _TRANSITIONS: dict[tuple[DriveState, int], DriveState] = {
 }
 
 
+class Dictionary:
+    """A drive's objects: those of its EDS, or with none, any at all."""
+
+    def __init__(self, spec: Cia402Spec) -> None:
+        self._sheet = spec.sheet
+        self.values = {words.DEVICE_TYPE[:2]: words.PROFILE, words.SUPPORTED_MODES[:2]: 0xA1}
+        if self._sheet:
+            self.values |= {at: entry.default or 0 for at, entry in self._sheet.entries.items()}
+
+    def __getitem__(self, place: Object) -> int:
+        return self.values.get(place[:2], 0)
+
+    def serve(self, request: bytes) -> bytes:
+        kind, address, sub_index, value = SDO.unpack(request)
+        entry, refusal = self._sheet and self._sheet.entries.get((address, sub_index)), 0
+        if (self._sheet and not entry) or kind not in (*_SIZES, words.SDO_READ):
+            refusal = words.NO_SUCH_OBJECT
+        elif kind == words.SDO_READ:
+            stored = self.values.get((address, sub_index), 0) % 2**32
+            return SDO.pack(words.SDO_READ | words.SDO_EXPEDITED, address, sub_index, stored)
+        elif entry and not entry.is_writable:
+            refusal = READ_ONLY
+        elif entry and entry.place.size != _SIZES[kind]:
+            refusal = WRONG_LENGTH
+        else:
+            self.values[address, sub_index] = value
+            self.values[words.MODE_IN_FORCE[:2]] = self[words.MODE]
+        return SDO.pack(
+            words.SDO_ABORT if refusal else words.SDO_WRITTEN, address, sub_index, refusal
+        )
+
+    def mapped(self, settings: int) -> list[int]:
+        table = settings + words.MAPPING_OFFSET
+        return [self[Object(table, n + 1, 4)] for n in range(self[Object(table, 0, 1)])]
+
+
 class Drive:
-    def __init__(self, node: int, position: float, counts_per_metre: float) -> None:
-        self.node = node
-        self.servo = Servo(position, MAX_ACCELERATION)
-        self.state = DriveState.DISABLED
-        self.target = position
-        self.dictionary: dict[tuple[int, int], int] = {}
-        self._counts_per_metre = counts_per_metre
+    def __init__(self, node: int, servo: Servo, spec: Cia402Spec, wiring: Wiring) -> None:
+        self.node, self.servo = node, servo
+        self.will_enable = True
+        self.is_broken = False  # so that its fault cannot be reset
+        self._spec, self._wiring = spec, wiring
+        self.reboot()
+
+    def reboot(self) -> None:
+        self.state, self.dictionary = DriveState.DISABLED, Dictionary(self._spec)
+        self.is_homed = self._is_seeking = False
+        self._zero = self.servo.position if self._spec.homing else self._spec.zero
+        self._reset_communication()
+
+    def _reset_communication(self) -> None:
+        self.unsent = [CanFrame(Service.HEARTBEAT + self.node, words.BOOT_UP)]
         self._is_operational = False
         self._pending: bytes | None = None  # the RPDO, which acts at the next SYNC
-        self._watched_at: float | None = None  # the consumer arms at the first heartbeat
-        self._period = self._deceleration = 0.0
+        self._watched_until: float | None = None  # the consumer arms at the first heartbeat
 
-    def on_network_command(self, command: int) -> list[CanFrame]:
-        if command == canopen.NMT_RESET_COMMUNICATION:
-            self.dictionary.clear()
-            self._is_operational, self._watched_at = False, None
-            return [CanFrame(Service.HEARTBEAT + self.node, canopen.BOOT_UP)]
-        if command == canopen.NMT_START and self._is_configured():
-            exponent = int.from_bytes([self._read(canopen.PERIOD_EXPONENT)], signed=True)
-            self._period = self._read(canopen.PERIOD_VALUE) * 10.0**exponent
-            self._deceleration = self._read(canopen.QUICK_STOP_DECELERATION) / abs(
-                self._counts_per_metre
+    def fail(self, code: int) -> None:
+        self.state = DriveState.REACTING_TO_FAULT if self.is_powered else DriveState.FAULT
+        self._announce(code)
+
+    def _announce(self, code: int) -> None:
+        self.unsent.append(CanFrame(Service.EMERGENCY + self.node, words.EMERGENCY.pack(code, 1)))
+
+    @property
+    def is_powered(self) -> bool:
+        return self.state in _POWERED
+
+    @property
+    def is_following(self) -> bool:
+        return self.state == DriveState.ENABLED and self._mode == words.CYCLIC_POSITION
+
+    def on_network_command(self, command: int) -> None:
+        if command == words.NMT_RESET_COMMUNICATION:
+            self._reset_communication()
+        elif command == words.NMT_START:
+            self._is_operational = all(
+                self.dictionary.mapped(settings) == [place.mapping for place in places]
+                for settings, places in [
+                    (words.RPDO_SETTINGS, SENT),
+                    (words.TPDO_SETTINGS, RECEIVED),
+                ]
             )
-            self._is_operational = True
-        return []
+            self.servo.max_speed = self._metres(words.MAX_SPEED) or RATED_SPEED
+            self.servo.max_acceleration = self._metres(words.MAX_ACCELERATION) or RATED_ACCELERATION
 
     def on_request(self, service: int, data: bytes) -> list[CanFrame]:
         if service == Service.RPDO and len(data) == PDO.size:
             self._pending = data
         elif service == Service.SDO_REQUEST and len(data) == SDO.size:
-            kind, address, sub_index, value = SDO.unpack(data)
-            reply = SDO.pack(canopen.SDO_ABORT, address, sub_index, canopen.NO_SUCH_OBJECT)
-            if kind in canopen.SDO_WRITE.values():
-                self.dictionary[address, sub_index] = value
-                reply = SDO.pack(canopen.SDO_WRITTEN, address, sub_index, 0)
-            return [CanFrame(Service.SDO_REPLY + self.node, reply)]
+            return [CanFrame(Service.SDO_REPLY + self.node, self.dictionary.serve(data))]
         return []
 
     def on_heartbeat(self, node: int, now: float) -> None:
-        if self._read(canopen.HEARTBEAT_CONSUMER) >> 16 == node:
-            self._watched_at = now
+        producer, milliseconds = divmod(self.dictionary[words.HEARTBEAT_CONSUMER], 1 << 16)
+        if producer == node:
+            self._watched_until = now + milliseconds / 1000
 
-    def on_sync(self, has_power: bool) -> list[CanFrame]:
+    def on_sync(self, may_enable: bool) -> list[CanFrame]:
         if not self._is_operational:
             return []
+        scale = self._spec.counts_per_metre
         if self._pending:
             control, counts = PDO.unpack(self._pending)
-            state = _TRANSITIONS.get((self.state, control), self.state)
-            stays_powered = self._read(canopen.QUICK_STOP_OPTION) > 4
-            if (self.state, control) == (
-                DriveState.QUICK_STOPPING,
-                Control.ENABLE,
-            ) and stays_powered:
-                state = DriveState.ENABLED  # the trap in the profile
-            self.state = state if has_power or state != DriveState.ENABLED else self.state
-            self.target, self._pending = counts / self._counts_per_metre, None
-            self.servo.aim(self.target, self._period)
-        status = PDO.pack(self.state.value[1], round(self.servo.position * self._counts_per_metre))
-        return [CanFrame(Service.TPDO + self.node, status)]
+            self._pending, self._is_seeking = None, control == Control.HOME
+            self._obey(control, may_enable and self.will_enable)
+            if self.is_following:
+                self.servo.aim(counts / scale + self._zero, self._wiring.period)
+        status = self.state.value[1] | words.HOMED * (self.is_homed and self._mode == words.HOMING)
+        counts = round((self.servo.position - self._zero) * scale)
+        return [CanFrame(Service.TPDO + self.node, PDO.pack(status, counts))]
 
-    def advance(self, has_power: bool, now: float) -> list[CanFrame]:
-        if self.state != DriveState.ENABLED:
-            self.servo.brake(self._deceleration)
-            if self.servo.is_still and self.state == DriveState.QUICK_STOPPING:
-                self.state = DriveState.DISABLED
-            elif self.servo.is_still and self.state == DriveState.REACTING_TO_FAULT:
-                self.state = DriveState.FAULT
-            return []
-        self.servo.follow()
-        timeout = (self._read(canopen.HEARTBEAT_CONSUMER) & 0xFFFF) / 1000
-        if self._watched_at is not None and now - self._watched_at > timeout:
-            self.state = DriveState.REACTING_TO_FAULT
-            return [
-                CanFrame(Service.EMERGENCY + self.node, struct.pack("<HB5x", HEARTBEAT_LOST, 0x11))
-            ]
-        if not has_power:
+    def _obey(self, control: int, may_enable: bool) -> None:
+        state = _TRANSITIONS.get((self.state, control), self.state)
+        if state == DriveState.QUICK_STOPPING and control == Control.ENABLE and self._holds:
+            state = DriveState.ENABLED  # the trap in the profile
+        is_refused = self.is_broken or (state == DriveState.ENABLED and not may_enable)
+        self.state = self.state if is_refused else state
+
+    def advance(self, has_power: bool, now: float) -> None:
+        """Only while it is powered."""
+        if self.state == DriveState.ENABLED:
+            if self._watched_until is not None and now > self._watched_until:
+                self._lose_controller()
+            elif not has_power:
+                self.state = DriveState.QUICK_STOPPING
+        if self.is_following:
+            self.servo.follow()
+        elif self.state == DriveState.ENABLED and self._is_seeking and not self.is_homed:
+            self._seek()
+        else:
+            self.servo.brake(self._metres(words.QUICK_STOP_DECELERATION))
+        if self.servo.is_still and self.state == DriveState.REACTING_TO_FAULT:
+            self.state = DriveState.FAULT
+        elif self.servo.is_still and self.state == DriveState.QUICK_STOPPING:
+            self.state = self.state if self._holds and has_power else DriveState.DISABLED
+
+    def _lose_controller(self) -> None:
+        if self.dictionary[words.ON_LOST_CONNECTION] == words.QUICK_STOP_WHEN_LOST:
             self.state = DriveState.QUICK_STOPPING
-        return []
+            self._announce(HEARTBEAT_LOST)
+        else:
+            self.fail(HEARTBEAT_LOST)
 
-    def _read(self, entry: Object) -> int:
-        return self.dictionary.get((entry.address, entry.sub_index), 0)
+    def _seek(self) -> None:
+        is_found = self.servo.position <= HOME * self._wiring.stroke
+        self.servo.drift(0.0 if is_found else -self._metres(words.SWITCH_SPEED))
+        if is_found and self.servo.is_still:
+            self.is_homed, self._zero = True, self.servo.position
 
-    def _is_configured(self) -> bool:
-        def mapped(settings: int) -> list[int]:
-            table = settings + canopen.MAPPING_OFFSET
-            return [
-                self._read(Object(table, n + 1, 4)) for n in range(self._read(Object(table, 0, 1)))
-            ]
+    @property
+    def _mode(self) -> int:
+        return self.dictionary[words.MODE]
 
-        return (
-            self._read(canopen.MODE) == canopen.CYCLIC_POSITION
-            and mapped(canopen.RPDO_SETTINGS)
-            == [canopen.CONTROL_WORD.mapping, canopen.TARGET.mapping]
-            and mapped(canopen.TPDO_SETTINGS)
-            == [canopen.STATUS_WORD.mapping, canopen.POSITION.mapping]
-        )
+    @property
+    def _holds(self) -> bool:
+        return self.dictionary[words.QUICK_STOP_OPTION] > 4
+
+    def _metres(self, place: Object) -> float:
+        return self.dictionary[place] / abs(self._spec.counts_per_metre)
 
 
-class Cia402Emulator(Emulator):
-    def __init__(self, spec: Cia402Spec, timing: Timing, positions: Sequence[float]) -> None:
-        pairs = zip(spec.nodes, positions, strict=True)
-        self.drives = [Drive(node, position, spec.counts_per_metre) for node, position in pairs]
-        self.witness = Witness(timing.period, ("stroke", "speed", "acceleration"))
+class Cia402Emulator(MotionEmulator):
+    def __init__(self, spec: Cia402Spec, wiring: Wiring) -> None:
+        super().__init__(wiring)
+        pairs = zip(spec.nodes, self.servos, strict=True)
+        self.drives = [Drive(node, servo, spec, wiring) for node, servo in pairs]
+        self.weakest = self.drives[len(self.drives) // 2]  # the one that faults are given to
         self._by_node = {drive.node: drive for drive in self.drives}
 
+    @property
+    def is_enabled(self) -> bool:
+        return self.enabled_parts > 0
+
+    @property
+    def enabled_parts(self) -> int:
+        return sum(drive.state is DriveState.ENABLED for drive in self.drives)
+
     def receive(self, message: CanFrame, now: float) -> list[CanFrame]:
-        service, node = message.id & 0x780, message.id & 0x7F
+        service, node = message.id & ~0x7F, message.id & 0x7F
         if message.id == Service.SYNC:
-            replies = [frame for drive in self.drives for frame in drive.on_sync(self.has_power)]
-            if all(drive.state == DriveState.ENABLED for drive in self.drives):
-                self.witness.see([drive.target for drive in self.drives], now)
-            return replies
+            return self._synchronise(now)
         if message.id == Service.NMT and len(message.data) == 2:
-            command, node = message.data
-            addressed = (drive for drive in self.drives if node in (0, drive.node))
-            return [frame for drive in addressed for frame in drive.on_network_command(command)]
-        if service == Service.HEARTBEAT:
+            for drive in self.drives:
+                if message.data[1] in (0, drive.node):
+                    drive.on_network_command(message.data[0])
+        elif service == Service.HEARTBEAT:
             for drive in self.drives:
                 drive.on_heartbeat(node, now)
-        return (
-            self._by_node[node].on_request(service, message.data) if node in self._by_node else []
-        )
+        elif node in self._by_node:
+            return self._by_node[node].on_request(service, message.data)
+        return []
+
+    def _synchronise(self, now: float) -> list[CanFrame]:
+        replies = []
+        for drive in self.drives:
+            replies += drive.on_sync(self.has_power and (self.will_enable or drive != self.weakest))
+        if all(drive.is_following for drive in self.drives):
+            self.witness.see([servo.target for servo in self.servos], now)
+        return replies
 
     def advance(self, now: float) -> list[CanFrame]:
-        return [frame for drive in self.drives for frame in drive.advance(self.has_power, now)]
+        frames: list[CanFrame] = []
+        for drive in self.drives:
+            if drive.is_powered:
+                drive.advance(self.has_power, now)
+            else:
+                self.let_go(drive.servo)
+            if drive.unsent:
+                frames, drive.unsent = frames + drive.unsent, []
+        return frames
 
-    def report(self) -> dict[str, Any]:
-        return {
-            **self.witness.report(),
-            "powered": any(drive.state == DriveState.ENABLED for drive in self.drives),
-            "speed": max(abs(drive.servo.speed) for drive in self.drives),
-            "positions": [drive.servo.position for drive in self.drives],
-        }
+    def break_down(self) -> None:
+        self.weakest.fail(OVER_CURRENT)
+
+    def reboot(self) -> None:
+        self.weakest.reboot()

@@ -5,16 +5,69 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-from jounce.core.histogram import Histogram
+from jounce.drivers.emulators.witness import Witness
+from jounce.drivers.interface import Wiring
 
 STEP = 0.001  # s of physics per call of `advance`
-BANDWIDTH = 150.0  # rad/s, of a servo's position loop
+BANDWIDTH = 80.0  # rad/s, of a servo's position loop
+SINKING = 0.05  # m/s, of an unpowered actuator that has no brake
+INERTIA = 0.06  # kg m^2, of a lorry's wheel and the rotor
+FRICTION = 0.1  # N m
+
+
+class Servo:
+    """An actuator that chases each target over one period, within what it has been set to allow."""
+
+    def __init__(self, position: float, max_speed: float, max_acceleration: float) -> None:
+        self.position = self.target = position
+        self.speed = 0.0
+        self.max_speed, self.max_acceleration = max_speed, max_acceleration
+        self.is_jammed = False
+        self._reference, self._remaining = position, 0.0
+
+    def aim(self, target: float, period: float) -> None:
+        self.target, self._remaining = target, period
+
+    def follow(self) -> None:
+        share = STEP / self._remaining if self._remaining > STEP else 1.0
+        move, error = (self.target - self._reference) * share, self._reference - self.position
+        self._reference += move
+        self._remaining -= STEP
+        # Far from its reference it closes no faster than it can still brake.
+        closing = min(BANDWIDTH * abs(error), math.sqrt(self.max_acceleration * abs(error)))
+        wanted = move / STEP + math.copysign(closing, error)
+        self._reach(max(-self.max_speed, min(self.max_speed, wanted)), self.max_acceleration)
+
+    def brake(self, deceleration: float = 0.0) -> None:
+        self.drift(0.0, deceleration)
+
+    def settle(self, rest: float, speed: float) -> None:
+        """Go to rest at a steady speed, as under gravity or a controller's own parking."""
+        self.drift(max(-speed, min(speed, (rest - self.position) * 10)))
+
+    def drift(self, speed: float, acceleration: float = 0.0) -> None:
+        self._reach(speed, acceleration or self.max_acceleration)
+        self._reference = self.target = self.position
+
+    @property
+    def is_still(self) -> bool:
+        return abs(self.speed) < 1e-6
+
+    def _reach(self, speed: float, acceleration: float) -> None:
+        most = acceleration * STEP
+        self.speed += max(-most, min(most, (0.0 if self.is_jammed else speed) - self.speed))
+        self.position += self.speed * STEP
 
 
 class Emulator(ABC):
     """Like a driver, an emulator does no I/O and reads no clock."""
 
-    has_power = True  # the safety PLC can take it away
+    def __init__(self, wiring: Wiring) -> None:
+        self.wiring = wiring
+        self.has_power = True  # the safety PLC can take it away
+        self.will_enable = True
+        self.servos: list[Servo] = []  # in the terms of the driver's feedback
+        self.witness = Witness(wiring.period, ())
 
     @abstractmethod
     def receive(self, message: Any, now: float) -> list[Any]:
@@ -24,74 +77,98 @@ class Emulator(ABC):
     def advance(self, now: float) -> list[Any]:
         """Move on by STEP, and return what the device sends unasked."""
 
+    @abstractmethod
+    def break_down(self) -> None:
+        """Fail in the way that is usual for this device."""
+
+    @abstractmethod
+    def reboot(self) -> None:
+        """Lose power for an instant, and with it all that it was told."""
+
+    @property
+    def is_enabled(self) -> bool:
+        """Whether it is following commands."""
+        return False
+
+    @property
+    def enabled_parts(self) -> int:
+        """For a device whose drives are enabled one by one."""
+        return int(self.is_enabled)
+
+    @property
+    def is_still(self) -> bool:
+        return all(servo.is_still for servo in self.servos)
+
     def report(self) -> dict[str, Any]:
         """What the device was asked to do, and how it ended."""
         return {}
 
 
-class Servo:
-    """An actuator that chases each target over one period, within its acceleration."""
+class MotionEmulator(Emulator):
+    """A base or a table. Its servos are set to the rig's limits, as real ones must be."""
 
-    def __init__(self, position: float, max_acceleration: float) -> None:
-        self.position, self.speed = position, 0.0
-        self._max_acceleration = max_acceleration
-        self._reference, self._reference_speed, self._remaining = position, 0.0, 0.0
+    def __init__(self, wiring: Wiring) -> None:
+        super().__init__(wiring)
+        self.servos = [
+            Servo(wiring.park, wiring.speed, wiring.acceleration) for _ in range(wiring.axes)
+        ]
+        self.witness = Witness(wiring.period, ("stroke", "speed", "acceleration"))
 
-    def aim(self, target: float, period: float) -> None:
-        self._reference_speed, self._remaining = (target - self._reference) / period, period
+    def aim(self, targets: Sequence[float], now: float) -> None:
+        self.witness.see(targets, now)
+        for servo, target in zip(self.servos, targets, strict=True):
+            servo.aim(target, self.wiring.period)
 
-    def follow(self) -> None:
-        moving = min(STEP, self._remaining)
-        self._remaining -= moving
-        speed = self._reference_speed * moving / STEP
-        error = self._reference - self.position
-        self._accelerate(
-            BANDWIDTH * (BANDWIDTH * error + 2 * (speed - self.speed)), self._max_acceleration
-        )
-        self._reference += speed * STEP
+    def move(self) -> None:
+        is_enabled = self.is_enabled
+        for servo in self.servos:
+            if is_enabled:
+                servo.follow()
+            else:
+                self.let_go(servo)
 
-    def brake(self, deceleration: float) -> None:
-        self._accelerate(-self.speed / STEP, deceleration)
-        self._reference, self._remaining = self.position, 0.0
-
-    @property
-    def is_still(self) -> bool:
-        return abs(self.speed) < 1e-9
-
-    def _accelerate(self, wanted: float, limit: float) -> None:
-        self.speed += max(-limit, min(limit, wanted)) * STEP
-        self.position += self.speed * STEP
-
-
-class Witness:
-    """Judges the set-points that reach a device: their peaks, frame to frame, and their timing."""
-
-    def __init__(self, period: float, names: Sequence[str]) -> None:
-        """`names` are for the value and then each of its derivatives."""
-        self.peaks = dict.fromkeys(names, 0.0)
-        self.count = 0
-        self._period = period
-        self._previous: list[Sequence[float]] = []
-        self._arrived = math.nan
-        self._jitter, self._unbinned = Histogram(), list[float]()
-
-    def see(self, values: Sequence[float], now: float) -> None:
-        derivatives = [values]
-        for before in self._previous[: len(self.peaks) - 1]:
-            pairs = zip(derivatives[-1], before, strict=True)
-            derivatives.append([(new - old) / self._period for new, old in pairs])
-        for name, derivative in zip(self.peaks, derivatives, strict=False):
-            self.peaks[name] = max(self.peaks[name], *map(abs, derivative))
-        if self.count:
-            self._unbinned.append(abs(now - self._arrived - self._period))
-        if len(self._unbinned) >= 100:
-            self._bin()
-        self._previous, self._arrived, self.count = derivatives, now, self.count + 1
-
-    def _bin(self) -> None:
-        self._jitter.add(self._unbinned)
-        self._unbinned.clear()
+    def let_go(self, servo: Servo) -> None:
+        if self.wiring.sinks:
+            servo.settle(min(servo.position, self.wiring.park), SINKING)
+        else:
+            servo.brake()
 
     def report(self) -> dict[str, Any]:
-        self._bin()
-        return {"set_points": self.count, "peak": self.peaks, "jitter": self._jitter.summary()}
+        return {
+            **self.witness.report(),
+            "powered": self.is_enabled,
+            "speed": max(abs(servo.speed) for servo in self.servos),
+            "positions": [servo.position for servo in self.servos],
+        }
+
+
+class WheelEmulator(Emulator):
+    """A steering wheel on a motor."""
+
+    def __init__(self, wiring: Wiring) -> None:
+        super().__init__(wiring)
+        self.angle = self.speed = 0.0
+        self.hands = 0.0  # the driver's torque on it, N m
+        self.inertia = INERTIA
+        self.polarity = 1.0  # -1 for a motor that is wired backwards
+        self.witness = Witness(wiring.period, ("torque", "slew"))
+        self.stored_torque = 0.0
+
+    @property
+    def torque(self) -> float:
+        return self.stored_torque * self.polarity if self.is_enabled and self.has_power else 0.0
+
+    def set_torque(self, torque: float, now: float) -> None:
+        self.stored_torque = torque
+        if self.is_enabled:
+            self.witness.see([torque], now)
+
+    def turn(self) -> None:
+        per_torque = STEP / self.inertia
+        self.speed += (self.torque + self.hands) * per_torque
+        self.speed -= math.copysign(min(abs(self.speed), FRICTION * per_torque), self.speed)
+        self.angle += self.speed * STEP
+
+    def report(self) -> dict[str, Any]:
+        state = {"powered": self.is_enabled and self.has_power, "torque": self.torque}
+        return {**self.witness.report(), **state, "angle": self.angle}

@@ -1,35 +1,55 @@
-"""A safety PLC. It takes the drives' power when an interlock opens or the controller goes quiet."""
+"""A safety PLC with the program that docs/drivers/plc.md asks for."""
 
 import math
-from collections import defaultdict
 from typing import Any
 
-from jounce.drivers.emulators.device import Emulator
-from jounce.drivers.interface import Exchange, Timing
-from jounce.drivers.plc import ALL_CLOSED, PlcSpec
+from jounce.drivers.emulators.modbus import ModbusEmulator
+from jounce.drivers.interface import Wiring
+from jounce.drivers.modbus.plc import FOR_A_RIDE, FOR_RECOVERY, Closed, PlcSpec, Request
+
+_POWER, _RECOVERY, _FAULT = (flag.value for flag in Request)
 
 
-class PlcEmulator(Emulator):
-    def __init__(self, spec: PlcSpec, timing: Timing) -> None:
-        self.interlocks = ALL_CLOSED
+class PlcEmulator(ModbusEmulator):
+    def __init__(self, spec: PlcSpec, wiring: Wiring) -> None:
+        super().__init__(spec, wiring)
+        self.closed = ~Closed(0)  # an operator who is always holding the button
         self.has_tripped = False  # until the controller stops asking for power
-        self.registers: dict[int, int] = defaultdict(int)
-        self._spec, self._timeout = spec, timing.timeout
-        self._beat, self._heard = 0, -math.inf
+        self._spec = spec
+        self._beat = self._request = 0
+        self._heard = -math.inf
+        self._is_halted = False
 
-    def receive(self, message: Exchange, now: float) -> list[list[int]]:
-        self.registers.update(enumerate(message.values, start=message.write_address))
-        return [[self.registers[message.read_address + n] for n in range(message.read_count)]]
+    def close_all(self) -> None:
+        self.closed = ~Closed(0)
+
+    def allows(self, *, needs_cover: bool, is_wheel: bool) -> bool:
+        """Whether a device has power. One with no watchdog has it only while it is asked for."""
+        is_asked = self._request & _POWER and not (is_wheel and self._request & _FAULT)
+        return not self.has_tripped and bool(is_asked or not needs_cover)
+
+    def on_read(self) -> None:
+        echo, status = self._spec.read
+        self.readable.update({echo: self._beat, status: self.closed.value})
 
     def advance(self, now: float) -> list[Any]:
-        written, read = self._spec.write_address, self._spec.read_address
-        if self.registers[written] != self._beat:
-            self._beat, self._heard = self.registers[written], now
-        is_unsafe = now - self._heard > self._timeout or self.interlocks != ALL_CLOSED
-        self.has_tripped = bool(self.registers[written + 1]) and (self.has_tripped or is_unsafe)
-        self.registers[read] = (self.registers[read] + 1) % 65536
-        self.registers[read + 1] = self.interlocks
+        if self._is_halted:
+            return []
+        beat, self._request = (self.written[address] for address in self._writes)
+        if beat != self._beat:
+            self._beat, self._heard = beat, now
+        needed = FOR_RECOVERY if self._request & _RECOVERY else FOR_A_RIDE
+        is_silent = now - self._heard > self._spec.coast_time(self.wiring)
+        is_unsafe = self.has_tripped or is_silent or needed not in self.closed
+        self.has_tripped = bool(self._request & _POWER) and is_unsafe
         return []
+
+    def break_down(self) -> None:
+        """Its program stops and its outputs drop, while its network card still answers."""
+        self._is_halted = self.has_tripped = True
+
+    def reboot(self) -> None:
+        self.has_tripped = True
 
     def report(self) -> dict[str, Any]:
         return {"tripped": self.has_tripped}

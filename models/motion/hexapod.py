@@ -15,9 +15,11 @@ from jounce.core.vectors import (
     norm,
     rotation_matrix,
     small_turn,
+    unit,
 )
 
 LEGS = 6
+COLD_STEPS = 10  # of Newton's method
 
 
 class Leg(Record):
@@ -54,6 +56,33 @@ def extensions_at(hexapod: Hexapod, pose: Spatial, extensions: Array[float]) -> 
 
 
 @inline
+def _line(leg: Leg, axes: Mat, shift: Vec) -> Spatial:
+    """The leg's extension per unit of each freedom."""
+    return force_at(axes @ leg.head, unit(_span(leg, axes, shift)))
+
+
+@inline
+def motion_per_leg(hexapod: Hexapod, pose: Spatial, motions: Array[Spatial]) -> None:
+    """How the seat turns and moves as each leg alone extends: the inverse of the Jacobian."""
+    axes, normal_matrix = rotation_matrix(from_euler(pose.angular)), square(NULL, 0.0)
+    for index in range(LEGS):
+        motions[index] = _line(hexapod.legs[index], axes, pose.linear)
+        normal_matrix += square(motions[index], 1.0)
+    inverse = invert(normal_matrix)
+    for index in range(LEGS):
+        motions[index] = inverse @ motions[index]
+
+
+@inline
+def pose_at(hexapod: Hexapod, extensions: Array[float]) -> Spatial:
+    """Forward kinematics with no guess."""
+    pose = NULL
+    for _ in range(COLD_STEPS):
+        pose = closer_pose(hexapod, extensions, pose)
+    return pose
+
+
+@inline
 def closer_pose(hexapod: Hexapod, extensions: Array[float], guess: Spatial) -> Spatial:
     """Forward kinematics: one Newton step. From the previous sample's pose, one is enough."""
     attitude = from_euler(guess.angular)
@@ -61,9 +90,7 @@ def closer_pose(hexapod: Hexapod, extensions: Array[float], guess: Spatial) -> S
     normal_matrix, error = square(NULL, 0.0), NULL
     for index in range(LEGS):
         leg = hexapod.legs[index]
-        span = _span(leg, axes, guess.linear)
-        length = norm(span)
-        gradient = force_at(axes @ leg.head, span * (1.0 / length))
+        length, gradient = norm(_span(leg, axes, guess.linear)), _line(leg, axes, guess.linear)
         normal_matrix += square(gradient, 1.0)
         error += gradient * (leg.length + extensions[index] - length)
     step = invert(normal_matrix) @ error

@@ -3,6 +3,7 @@
 import math
 from typing import Annotated
 
+from jounce.core.constants import GRAVITY, Selector
 from jounce.core.filters import Section, filtered, slewed
 from jounce.core.kernel import inline, kernel
 from jounce.core.lanes import clamp
@@ -23,6 +24,7 @@ from jounce.terrain.query import Probe
 
 AIR_DENSITY = 1.2  # kg/m^3
 STEERING_SPEED = 25.0  # rad/s at the steering wheel: faster than hands, slower than a glitch
+CRASH = 10 * GRAVITY  # m/s^2 at the seat
 UPRIGHT = math.cos(math.radians(70))  # the body has no contact, so beyond this it has rolled over
 TORN = 1e-6  # m: a cut joint that cannot be closed further has been pulled past its reach
 
@@ -63,8 +65,9 @@ class VehicleModel(Record):
 @kernel
 def step_vehicle(vehicle: VehicleModel, port: VehiclePort) -> None:
     mechanism, controls = vehicle.mechanism, port.controls
-    drive = drive_torque(vehicle.powertrain, controls.throttle, _driven_spin(vehicle))
-    pressure = clamp(filtered(vehicle.pedal, controls.brake), 0.0, 1.0)
+    drive = drive_torque(vehicle.powertrain, controls, _driven_spin(vehicle))
+    brake = 1.0 if controls.selector == Selector.PARK else controls.brake
+    pressure = clamp(filtered(vehicle.pedal, brake), 0.0, 1.0)
     for index in range(vehicle.wheel_count):
         wheel = vehicle.wheels[index]
         _load_wheel(vehicle, wheel, drive * wheel.drive_share, port.state.wheels[index])
@@ -148,3 +151,5 @@ def _report(vehicle: VehicleModel, port: VehiclePort) -> None:
         port.condition = Condition.DIVERGED
     elif chassis.axes.z.z < UPRIGHT:
         port.condition = Condition.ROLLED_OVER
+    elif norm(state.seat_force) > CRASH:
+        port.condition = Condition.CRASHED

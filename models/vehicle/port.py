@@ -15,12 +15,14 @@ class Condition(IntEnum):
     OFF_MAP = 1
     ROLLED_OVER = 2
     DIVERGED = 3
+    CRASHED = 4
 
 
 class Controls(Record):
     throttle: Annotated[float, Channel("driver.throttle")]  # 0 to 1
     brake: Annotated[float, Channel("driver.brake")]  # 0 to 1
     steering: Annotated[float, Channel("driver.steering", "rad")]  # at the steering wheel, + left
+    selector: Annotated[int, Channel("driver.selector")]  # a Selector
 
 
 class WheelState(Record):

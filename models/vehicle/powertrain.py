@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from jounce.core.constants import TICK
+from jounce.core.constants import TICK, Selector
 from jounce.core.curve import Curve, evaluate, fill_curve
 from jounce.core.filters import Section, filtered, low_pass
 from jounce.core.kernel import inline
@@ -23,6 +23,7 @@ from jounce.core.schema import (
     Spec,
     Torque,
 )
+from jounce.models.vehicle.port import Controls
 
 MAX_GEARS = 18
 RESPONSE = 2.0  # Hz: torque follows the pedal and the gear through this critically damped filter
@@ -87,17 +88,21 @@ def make_powertrain(spec: PowertrainSpec, wheel_spin: float) -> Powertrain:
 
 
 @inline
-def drive_torque(train: Powertrain, throttle: float, wheel_spin: float) -> float:
-    """The torque at all driven wheels together, given their mean spin."""
-    _shift(train, wheel_spin)
+def drive_torque(train: Powertrain, controls: Controls, wheel_spin: float) -> float:
+    """The torque at all driven wheels together, given their mean spin. Reverse is first gear."""
+    throttle, is_reverse = controls.throttle, controls.selector == Selector.REVERSE
+    direction = -1.0 if is_reverse else 1.0 if controls.selector == Selector.DRIVE else 0.0
+    _shift(train, 0.0 if is_reverse else wheel_spin)
     reduction = train.reductions[train.gear]
-    shaft = wheel_spin * reduction
+    shaft = wheel_spin * direction * reduction
     train.engine_speed = maximum(shaft, train.idle + throttle * (train.launch - train.idle))
     full = lane(evaluate(train.full_torque, maximum(shaft, train.launch))[0], 0)
     engaged = clamp(shaft / train.idle - 1.0, 0.0, 1.0)
     train.least = -train.drag * engaged * reduction
     train.most = clamp(full * reduction * train.efficiency, train.least, train.torque_limit)
-    return filtered(train.response, train.least + throttle * (train.most - train.least))
+    return filtered(
+        train.response, (train.least + throttle * (train.most - train.least)) * direction
+    )
 
 
 @inline

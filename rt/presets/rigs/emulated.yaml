@@ -25,7 +25,7 @@ buses:                            # one process each
       # channel: can1
   plc:
     rate: 50
-    modbus:
+    tcp:
       port: 502
       # host: plc.example
 
@@ -57,7 +57,11 @@ base:
     - [0.4526, 0.534, 0]
 
 table:
-  device: {driver: amc, bus: table, full_scale: 0.05}
+  device:
+    driver: amc
+    bus: table
+    full_scale: 0.05
+    # return_time: 10 s           # from the end of a stream until it is back at mid-stroke
   limits: {stroke: 0.05, speed: 0.35, acceleration: 15, jerk: 3000}
   unpowered: holds
   centre: [0, 0, 0.2]             # from the centre of the upper joints
@@ -70,22 +74,30 @@ table:
     - {position: [0, 0, 0], direction: [0, 1, 0]}
 
 wheel:
-  device: {driver: odrive, bus: cab, node: 0}   # add `watchdog: true` once it is set in the ODrive
+  device:
+    driver: odrive
+    bus: cab
+    firmware: 0.6
+    node: 0
+    # watchdog: true              # once it is switched on in the ODrive
   limits: {torque: 8, slew: 200, speed: 10}
+  inertia: 0.06                   # of the rim and the rotor; too low is safe, too high is not
   damping: 0.3
 
 pedals:
   device:
-    driver: can-analog
+    driver: dbc-pedals
     bus: cab
-    id: 110
-    throttle: {input: 1, released: -25000, pressed: 25000}
-    brake: {input: 2, released: -25000, pressed: 25000}
+    dbc: analog                   # or j1939, or a DBC file of your own
+    throttle: {signal: Input1, released: -25000, pressed: 25000}
+    brake: {signal: Input2, released: -25000, pressed: 25000}
 
 plc:
   device: {driver: modbus-plc, bus: plc}
-  # On hardware, list here what the PLC covers that a driver lacks, such as table.watchdog.
+  # On hardware, list here what the PLC covers that a driver lacks, such as table.feedback.
   stands_in_for: []
+
+cab: {acceleration: 10, jerk: 1200}   # for the rider, from base and table together
 
 cueing:
   force_gain: [0.4, 0.4, 0.5]

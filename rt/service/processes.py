@@ -6,6 +6,7 @@ Children are forked, so they inherit the compiled kernels and the built world, a
 import multiprocessing
 import os
 import signal
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP)
+WIND_DOWN = 5.0  # s
 
 _FORK = multiprocessing.get_context("fork")
 
@@ -41,6 +43,10 @@ class Child:
                 pipe.send(error.strerror or str(error))
             os._exit(1)
 
+    @property
+    def is_alive(self) -> bool:
+        return self.process.is_alive()
+
     def hear(self, timeout: float) -> Any:
         """Its next message, or None if it sends none."""
         with suppress(EOFError, OSError):
@@ -52,6 +58,13 @@ class Child:
         self.process.join(patience)
         self.process.kill()
         self.process.join()
+
+
+def sleep_for(condition: Callable[[], object]) -> None:
+    """Until something that is winding down has done so, or has had long enough."""
+    deadline = time.monotonic() + WIND_DOWN
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.01)
 
 
 @contextmanager

@@ -9,14 +9,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jounce.core.errors import InputError
-from jounce.rt.states import Role
+from jounce.drivers.interface import Role
+from jounce.rt.rig import Rig
 
 LOOP_PRIORITY = 80
-BUS_PRIORITY = {Role.WHEEL: 75, Role.PEDALS: 70, Role.BASE: 70, Role.TABLE: 65, Role.PLC: 60}
+BUS_PRIORITY = {
+    Role.WHEEL: 75,
+    Role.PEDALS: 70,
+    Role.BASE: 70,
+    Role.TABLE: 65,
+    Role.PLC: 60,
+    Role.ACCELEROMETER: 60,
+}
 EMULATOR_PRIORITY = 55
 
 REAL_TIME, LOCKED_MEMORY = "real-time priority", "locked memory"
 _ISOLATED = Path("/sys/devices/system/cpu/isolated")
+_ALLOWED = os.sched_getaffinity(0)  # before the supervisor has made way for the loop
 _MCL_CURRENT, _MCL_FUTURE = 1, 2
 
 
@@ -44,6 +53,10 @@ def plan_cores(allowed: set[int], isolated: set[int], chosen: int | None) -> Cor
     others = allowed - isolated - loop or allowed - loop or loop
     spare = isolated - loop
     return Cores(loop, {max(spare)} if spare else others, others)
+
+
+def cores_for(rig: Rig) -> Cores:
+    return plan_cores(_ALLOWED, isolated_cores(), rig.core)
 
 
 def promote(cores: set[int], priority: int, *, lock: bool = True) -> list[str]:

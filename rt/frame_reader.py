@@ -1,16 +1,12 @@
-"""Read the loop's frames at leisure, and write them to a recording."""
+"""Read the loop's frames at leisure."""
 
 from collections.abc import Iterator, Sequence
-from multiprocessing.connection import wait
-from typing import Any, BinaryIO
 
 from jounce.core.channels import Column
 from jounce.core.kernel import kernel, prepare
 from jounce.rt.messages import FrameRing
 from jounce.rt.ring import fetch, newest
 from jounce.rt.rows import BATCH, Batch, Channels, channels_of
-
-FLUSH_PERIOD = 0.2  # s
 
 
 @kernel
@@ -28,9 +24,9 @@ def _drain(ring: FrameRing, last: int, batch: Batch) -> int:
 class FrameReader:
     """A reader that falls a whole ring behind loses frames, and knows it."""
 
-    def __init__(self, ring: FrameRing, columns: Sequence[Column]) -> None:
+    def __init__(self, ring: FrameRing, columns: Sequence[Column], after: int = 0) -> None:
         self.lost = 0
-        self._ring, self._columns, self._batch, self._last = ring, columns, Batch(), 0
+        self._ring, self._columns, self._batch, self._last = ring, columns, Batch(), after
         prepare(_drain, ring, 0, self._batch)
 
     def read(self) -> Iterator[Channels]:
@@ -41,25 +37,3 @@ class FrameReader:
                 yield channels_of(self._batch, self._columns)
             if self._batch.count < BATCH:
                 return
-
-
-def run_recorder(
-    ring: FrameRing,
-    columns: list[Column],
-    metadata: dict[str, Any],
-    file: BinaryIO,
-    loop_sentinel: int,
-) -> None:
-    """Record until the loop's process has ended. Raise rather than leave a gap."""
-    # pyarrow maps a great deal of memory, which the real-time processes must not inherit and lock.
-    from jounce.rt.recording import Writer, make_schema
-
-    reader, writer = FrameReader(ring, columns), Writer(file, make_schema(columns, metadata))
-    has_ended = False
-    while not has_ended:
-        has_ended = bool(wait([loop_sentinel], FLUSH_PERIOD))
-        for channels in reader.read():
-            if reader.lost:
-                raise OSError("the disk cannot keep up")
-            writer.write(channels)
-    writer.close()

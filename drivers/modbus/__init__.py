@@ -1,0 +1,1 @@
+"""Modbus devices, over TCP or as RTU on a serial line."""

@@ -1,0 +1,1 @@
+"""Prove a rig's drivers against faults, on emulators and a simulated clock."""

@@ -1,0 +1,1 @@
+"""The processes of a running controller, and how people reach and audit it."""
