@@ -27,7 +27,7 @@ from jounce.models.multibody.step import advance, refresh
 from jounce.models.vehicle.contact import Contact, touch
 from jounce.models.vehicle.envelope import Strip, effective_road, follow, make_strip
 from jounce.models.vehicle.spec import load_vehicle
-from jounce.models.vehicle.tyre import Tyre, tyre_forces
+from jounce.models.vehicle.tyre import Tyre, make_tyre, tyre_forces
 from jounce.terrain.query import GroundPoint, Probe
 from jounce.terrain.surfaces import TwoTracks, query_tracks
 
@@ -37,9 +37,13 @@ DEFLECTION = LOAD / SPEC.vertical_stiffness
 LIMIT = SPEC.friction * LOAD
 
 
+def new_tyre():
+    return make_tyre(SPEC, wheel_mass=220, wheel_inertia=46)
+
+
 def roll(speed, slip=0.0, lateral=0.0, ticks=3000, tyre=None):
     """`slip` and `lateral` are the tread's speeds over the ground, m/s."""
-    tyre = tyre or Tyre(**SPEC.model_dump())
+    tyre = tyre or new_tyre()
     spin = speed / (SPEC.radius - DEFLECTION / 3)
     contact = Contact(
         deflection=DEFLECTION, forward_speed=speed + slip, lateral_speed=lateral, spin=spin, grip=1
@@ -88,7 +92,7 @@ def test_the_aligning_moment_opposes_slip_and_vanishes_in_a_slide():
 
 
 def test_at_rest_it_is_a_spring_that_never_creeps():
-    tyre = Tyre(**SPEC.model_dump())
+    tyre = new_tyre()
     roll(0, lateral=0.01, ticks=2000, tyre=tyre)
     held = roll(0, ticks=20_000, tyre=tyre).force.y
     assert held == pytest.approx(-0.01 * SPEC.lateral_stiffness, rel=1e-9)
@@ -97,7 +101,9 @@ def test_at_rest_it_is_a_spring_that_never_creeps():
 @pytest.mark.parametrize(("deflection", "rate"), [(-0.01, 5), (0.002, -5)])
 def test_it_never_pulls_on_the_ground(deflection, rate):
     contact = Contact(deflection=deflection, deflection_rate=rate, lateral_speed=1, grip=1)
-    tyre_forces(Tyre(**SPEC.model_dump(), fy=5000), contact)
+    tyre = new_tyre()
+    tyre.fy = 5000
+    tyre_forces(tyre, contact)
     assert contact.force == contact.moment == ZERO
 
 
@@ -177,7 +183,7 @@ def test_a_quarter_car_matches_its_transfer_function(frequency):
         wheel=handles["wheel"],
         probe=probe_of(distance, amplitude * np.sin(omega * distance / speed)),
         strip=make_strip(SPEC.radius, SPEC.contact_length),
-        tyre=Tyre(**SPEC.model_dump()),
+        tyre=new_tyre(),
         mechanism=mechanism,
     )
     heights = np.empty(40_000)

@@ -195,3 +195,18 @@ def test_a_hill_that_cannot_be_climbed_ends_the_run(road, truck):
     truck["powertrain"]["gears"] = [1.2]
     run = jounce.simulate(scenario(road([0, 30, 130, 200], height, height), 5, truck))
     assert "did not reach" in run.faults[0]
+
+
+@pytest.mark.parametrize(("mass", "inertia"), [(60, 5), (30, 2), (20, 1)])
+@pytest.mark.parametrize("speed", [0, 5])
+def test_light_wheels_come_to_rest(truck, mass, inertia, speed):
+    moments = [0.6 * inertia, inertia, 0.6 * inertia]
+    truck["suspensions"]["corner"]["wheel"].update(mass=mass, inertia=moments)
+    run = jounce.simulate(scenario(synthetic("a", 60), speed, truck, duration=35))
+    assert np.ptp(run["wheel.1l.fx"][-400:]) < 50
+
+
+def test_a_wheel_too_light_for_the_tick_is_refused(truck):
+    truck["suspensions"]["corner"]["wheel"]["inertia"] = [0.1, 0.2, 0.1]
+    with pytest.raises(jounce.InputError, match=r"corner\.wheel: is too light"):
+        jounce.simulate(scenario(vehicle=truck, duration=1))

@@ -18,7 +18,7 @@ from jounce.models.vehicle.envelope import make_strip
 from jounce.models.vehicle.port import Abilities, VehiclePort
 from jounce.models.vehicle.powertrain import make_powertrain
 from jounce.models.vehicle.spec import Vehicle
-from jounce.models.vehicle.tyre import Tyre, tyre_forces
+from jounce.models.vehicle.tyre import make_tyre, tyre_forces
 from jounce.terrain.ground import Ground
 
 BRAKE_RESPONSE = 5.0  # Hz
@@ -64,7 +64,8 @@ def build_vehicle(
         wheel.design_height = corner.wheel.centre[2]
         wheel.brake = make_brake(axle.brake, corner.wheel.inertia[1])
         wheel.strip = make_strip(spec.tyre.radius, spec.tyre.contact_length)
-        wheel.tyre = Stage(tyre_forces, Tyre(**spec.tyre.model_dump()), Contact)
+        tyre = make_tyre(spec.tyre, corner.wheel.mass, corner.wheel.inertia[1])
+        wheel.tyre = Stage(tyre_forces, tyre, Contact)
         joint_of(model.mechanism, wheel.handle).rate += wheel.handle.lanes * spin
 
     port = VehiclePort(abilities=_abilities(spec, model.acceleration_per_torque))

@@ -8,6 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from jounce.core.constants import TICK
 from jounce.core.errors import suggest
 from jounce.core.files import Source, load
 from jounce.core.schema import (
@@ -34,6 +35,7 @@ from jounce.models.vehicle.suspension import BodySpec, DoubleAArm, add_corner
 from jounce.models.vehicle.tyre import TyreSpec
 
 PRESETS = Path(__file__).parent / "presets"
+FASTEST_RINGING = 0.5 / TICK  # rad/s of a wheel on its tyre that the tick can follow
 
 
 class Steering(Spec):
@@ -83,6 +85,15 @@ class Vehicle(Spec):
             raise KeyProblem("no axle is braked; give one a `brake` above zero", "axles")
         if self.axles[0].steer <= 0 or self.axles[-1].steer > 0:
             raise KeyProblem("the first axle needs `steer: 1`, and the last 0 or less", "axles")
+        return self
+
+    @model_validator(mode="after")
+    def _wheels_suit_tyre(self) -> Self:
+        for name, corner in self.suspensions.items():
+            mass = self.tyre.tread_mass(corner.wheel.mass, corner.wheel.inertia[1])
+            if self.tyre.carcass_stiffness / mass > FASTEST_RINGING**2:
+                message = "is too light for so stiff a tyre; include the tyre's mass and inertia"
+                raise KeyProblem(message, "suspensions", name, "wheel")
         return self
 
     def corners(self) -> Iterator[tuple[str, Axle, DoubleAArm]]:

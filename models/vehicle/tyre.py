@@ -35,6 +35,9 @@ RESTING_SPEED = 1.0  # m/s around which one gives way to the other
 TRAIL = 0.18  # pneumatic trail at zero slip, per contact length
 TWIST_ARM = 0.35  # the mean lever of friction against turning on the spot, per contact length
 CREEPING = 0.1  # m/s below which slip and rolling resistance fade to zero
+# The share of a wheel's speed that carcass damping, or rolling resistance, may take in a tick.
+# The wheel chatters once these two and the brake's damping together take all of it.
+MOST_DAMPED = 0.25
 
 
 class TyreSpec(Spec):
@@ -55,6 +58,14 @@ class TyreSpec(Spec):
     def contact_length(self) -> float:
         return 2 * math.sqrt(self.radius * self.nominal_load / self.vertical_stiffness)
 
+    @property
+    def carcass_stiffness(self) -> float:
+        return max(self.longitudinal_stiffness, self.lateral_stiffness)
+
+    def tread_mass(self, wheel_mass: float, wheel_inertia: float) -> float:
+        """The mass that a free wheel opposes to a force along its tread."""
+        return 1 / (1 / wheel_mass + self.radius**2 / wheel_inertia)
+
 
 class Tyre(Record):
     radius: float
@@ -69,11 +80,18 @@ class Tyre(Record):
     sliding_share: float
     load_sensitivity: float  # how much of its grip per load it loses per nominal load
     rolling_resistance: float
+    most_damping: float  # N s/m at the tread that the wheel's inertia can take
+    longest_lag: float  # s: the same, over the carcass's stiffness
     # State.
     fx: float  # the elastic force in the carcass
     fy: float
     usage: float  # of the friction available, 0 to 1
     twist: float  # the elastic moment from turning on the spot
+
+
+def make_tyre(spec: TyreSpec, wheel_mass: float, wheel_inertia: float) -> Tyre:
+    most = MOST_DAMPED * spec.tread_mass(wheel_mass, wheel_inertia) / TICK
+    return Tyre(**spec.model_dump(), most_damping=most, longest_lag=most / spec.carcass_stiffness)
 
 
 @kernel
@@ -102,7 +120,14 @@ def tyre_forces(tyre: Tyre, contact: Contact) -> None:
     _wind_twist(tyre, contact.turn_rate, abs(rolling), length, limit * sticking)
     aligning = tyre.twist - TRAIL * length * sticking * direction * fy
     contact.force = Vec(fx, fy, load)
-    contact.moment = Vec(0.0, -tyre.rolling_resistance * load * tyre.radius * direction, aligning)
+    contact.moment = Vec(0.0, -_rolling_resistance(tyre, load, rolling) * tyre.radius, aligning)
+
+
+@inline
+def _rolling_resistance(tyre: Tyre, load: float, rolling: float) -> float:
+    """Where it fades to zero it is a damper, and a stiff one for a light wheel."""
+    full = tyre.rolling_resistance * load
+    return clamp(rolling * minimum(full * (1 / CREEPING), tyre.most_damping), -full, full)
 
 
 @inline
@@ -128,7 +153,7 @@ def _carcass_force(
         fx, fy = _slide(fx, fy, kx / ky, limit)
 
     resting = RESTING_SPEED**2 / (RESTING_SPEED**2 + rolling * rolling)
-    lag = (ROLLING_LAG + RESTING_LAG * resting) * (1 / TICK)
+    lag = minimum(ROLLING_LAG + RESTING_LAG * resting, tyre.longest_lag) * (1 / TICK)
     damped_x, damped_y = fx + (fx - tyre.fx) * lag, fy + (fy - tyre.fy) * lag
     tyre.fx, tyre.fy, tyre.usage = fx, fy, minimum(1.0, size / limit)
     share = limit / maximum(limit, sqrt(damped_x * damped_x + damped_y * damped_y))
