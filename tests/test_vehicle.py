@@ -210,3 +210,21 @@ def test_a_wheel_too_light_for_the_tick_is_refused(truck):
     truck["suspensions"]["corner"]["wheel"]["inertia"] = [0.1, 0.2, 0.1]
     with pytest.raises(jounce.InputError, match=r"corner\.wheel: is too light"):
         jounce.simulate(scenario(vehicle=truck, duration=1))
+
+
+@pytest.mark.parametrize(
+    ("part", "values", "message"),
+    [
+        (None, {"seat": [2300, 550, 1300]}, "seat.1: 2300 m .* add mm"),
+        ("chassis", {"centre": [0, 0, 600]}, "chassis.centre.3: .* add mm"),
+        ("tyre", {"cornering_stiffness": 160_000}, "cornering_stiffness: .* by nominal_load"),
+        ("tyre", {"slip_stiffness": 390_000}, "slip_stiffness: .* by nominal_load"),
+        ("tyre", {"cornering_stiffness": 0.13}, "cornering_stiffness: .* per radian"),
+        ("tyre", {"vertical_stiffness": 750}, "vertical_stiffness: .* add N/mm"),
+        ("powertrain", {"idle": 600, "downshift": 1100, "upshift": 1900}, "idle: .* add rpm"),
+    ],
+)
+def test_a_slip_of_units_is_named(truck, part, values, message):
+    (truck[part] if part else truck).update(values)
+    with pytest.raises(jounce.InputError, match=message):
+        jounce.simulate(scenario(vehicle=truck, duration=1))

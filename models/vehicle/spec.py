@@ -16,10 +16,8 @@ from jounce.core.schema import (
     Force,
     Fraction,
     KeyProblem,
-    Length,
     NonNegative,
     Number,
-    Position,
     Positive,
     Spec,
     Torque,
@@ -31,10 +29,11 @@ from jounce.core.vectors import X_AXIS, Vec
 from jounce.models.multibody.description import Description, Mass
 from jounce.models.vehicle.port import MAX_WHEELS
 from jounce.models.vehicle.powertrain import PowertrainSpec
-from jounce.models.vehicle.suspension import BodySpec, DoubleAArm, add_corner
+from jounce.models.vehicle.suspension import BodySpec, DoubleAArm, Offset, Place, add_corner
 from jounce.models.vehicle.tyre import TyreSpec
 
 PRESETS = Path(__file__).parent / "presets"
+FASTEST_IDLE = 300.0  # rad/s: no engine idles this fast, and none as slowly as 300 rpm
 FASTEST_RINGING = 0.5 / TICK  # rad/s of a wheel on its tyre that the tick can follow
 
 
@@ -51,7 +50,7 @@ class Steering(Spec):
 
 
 class Axle(Spec):
-    position: Length
+    position: Offset
     suspension: Word[str]
     preload: Force = 0.0
     steer: Annotated[Number, Field(ge=-1, le=1)] = 0.0
@@ -62,7 +61,7 @@ class Axle(Spec):
 class Vehicle(Spec):
     version: Version = 1
     chassis: BodySpec
-    seat: Position
+    seat: Place
     drag_area: NonNegative[Annotated[float, quantity("m^2")]] = 0.0
     steering: Steering
     powertrain: PowertrainSpec
@@ -85,6 +84,13 @@ class Vehicle(Spec):
             raise KeyProblem("no axle is braked; give one a `brake` above zero", "axles")
         if self.axles[0].steer <= 0 or self.axles[-1].steer > 0:
             raise KeyProblem("the first axle needs `steer: 1`, and the last 0 or less", "axles")
+        return self
+
+    @model_validator(mode="after")
+    def _idles(self) -> Self:
+        if self.powertrain.idle > FASTEST_IDLE:
+            message = f"is over {FASTEST_IDLE:g} rad/s; if engine speeds are in rpm, add rpm"
+            raise KeyProblem(message, "powertrain", "idle")
         return self
 
     @model_validator(mode="after")

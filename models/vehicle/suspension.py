@@ -2,13 +2,12 @@
 
 from typing import Annotated, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, model_validator
 
 from jounce.core.schema import (
     Force,
     KeyProblem,
     Length,
-    Position,
     Positive,
     Rows,
     Spec,
@@ -30,13 +29,23 @@ from jounce.models.multibody.description import (
 )
 
 CLEARANCE = 1e-3  # m: points closer than this are taken to coincide
+FARTHEST = 30.0  # m from its origin that a point of a vehicle can be
 
+
+def _on_vehicle(metres: float) -> float:
+    if abs(metres) > FARTHEST:
+        raise ValueError(f"{metres:g} m is beyond {FARTHEST:g} m; if in millimetres, add mm")
+    return metres
+
+
+Offset = Annotated[Length, AfterValidator(_on_vehicle)]
+Place = tuple[Offset, Offset, Offset]
 Moment = Positive[Annotated[float, quantity("kg*m^2")]]
 
 
 class BodySpec(Spec):
     mass: Positive[Annotated[float, quantity("kg")]]
-    centre: Position
+    centre: Place
     inertia: tuple[Moment, Moment, Moment]
 
     @model_validator(mode="after")
@@ -47,9 +56,9 @@ class BodySpec(Spec):
 
 
 class Arm(BodySpec):
-    front_pivot: Position
-    rear_pivot: Position
-    ball: Position
+    front_pivot: Place
+    rear_pivot: Place
+    ball: Place
 
     @model_validator(mode="after")
     def _triangular(self) -> Self:
@@ -61,8 +70,8 @@ class Arm(BodySpec):
 class Mounts(Spec):
     """Its inner end is on the chassis."""
 
-    inner: Position
-    outer: Position
+    inner: Place
+    outer: Place
 
     @model_validator(mode="after")
     def _apart(self) -> Self:
@@ -72,7 +81,7 @@ class Mounts(Spec):
 
 
 class Spring(Mounts):
-    force: Rows[tuple[Length, Force]]
+    force: Rows[tuple[Offset, Force]]
 
 
 class Damper(Mounts):
@@ -124,7 +133,7 @@ def add_corner(
     side = -1.0 if name.endswith("r") else 1.0
     lower, upper, upright = (f"{name}.{part}" for part in ("lower_arm", "upper_arm", "upright"))
 
-    def at(point: Position) -> Vec:
+    def at(point: Place) -> Vec:
         return origin + Vec(point[0], side * point[1], point[2])
 
     def mass(body: BodySpec) -> Mass:
@@ -153,7 +162,7 @@ def add_corner(
     ]
 
 
-def _distance_to_line(point: Position, start: Position, end: Position) -> float:
+def _distance_to_line(point: Place, start: Place, end: Place) -> float:
     line = Vec(*end) - Vec(*start)
     if norm(line) < CLEARANCE:
         return 0.0

@@ -6,9 +6,9 @@ tyre is a spring that holds, and there is no change of model on the way there.
 """
 
 import math
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, model_validator
 
 from jounce.core.constants import TICK
 from jounce.core.kernel import inline, kernel
@@ -18,6 +18,7 @@ from jounce.core.schema import (
     Damping,
     Force,
     Fraction,
+    KeyProblem,
     Length,
     NonNegative,
     Number,
@@ -40,6 +41,17 @@ CREEPING = 0.1  # m/s below which slip and rolling resistance fade to zero
 MOST_DAMPED = 0.25
 
 
+def _per_load(stiffness: float) -> float:
+    if stiffness > 100:
+        raise ValueError("is force over load, 100 at most; divide a force by nominal_load")
+    if stiffness < 1:
+        raise ValueError("must be at least 1; give it per radian or unit slip, not per deg or %")
+    return stiffness
+
+
+PerLoad = Annotated[Number, AfterValidator(_per_load)]
+
+
 class TyreSpec(Spec):
     radius: Annotated[Length, Field(ge=0.02, le=3)]
     vertical_stiffness: Positive[Stiffness]
@@ -47,12 +59,20 @@ class TyreSpec(Spec):
     longitudinal_stiffness: Positive[Stiffness]
     lateral_stiffness: Positive[Stiffness]
     nominal_load: Positive[Force]
-    slip_stiffness: Positive[Number]
-    cornering_stiffness: Positive[Number]
+    slip_stiffness: PerLoad
+    cornering_stiffness: PerLoad
     friction: Annotated[Number, Field(gt=0, le=3)]
     sliding_share: Positive[Fraction] = 0.75
     load_sensitivity: Annotated[Number, Field(ge=0, le=0.5)] = 0.1
     rolling_resistance: Annotated[Number, Field(ge=0, le=0.5)] = 0.01
+
+    @model_validator(mode="after")
+    def _bears_its_load(self) -> Self:
+        for key in ("vertical_stiffness", "longitudinal_stiffness", "lateral_stiffness"):
+            if self.nominal_load / getattr(self, key) > self.radius:
+                message = "nominal_load would deflect it beyond its radius; if in N/mm, add N/mm"
+                raise KeyProblem(message, key)
+        return self
 
     @property
     def contact_length(self) -> float:
