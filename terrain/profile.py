@@ -17,6 +17,7 @@ MAX_BYTES = 200_000_000
 MAX_COORDINATE = 1e7  # m
 STEEPEST = 1.0  # median slope beyond which heights cannot be in the unit assumed
 GRADE_BASE = 20.0  # m of road whose grade an apron continues
+GRADE_CHORDS = 9  # pieces of that length, of which an obstacle tilts only a few
 
 _ROLES = {
     "distance": {"distance", "dist", "station", "chainage", "position", "x", "s", "u"},
@@ -47,14 +48,20 @@ class Profile(NamedTuple):
         distance, left, right = (f"{values.min():g} to {values.max():g} m" for values in self)
         return f"of {len(self.distance)} rows from {distance}; left {left}, right {right}"
 
+    def end_grades(self) -> Floats:
+        """At the start and the end. A short road is an obstacle, and stands on level ground."""
+        start, end = self.distance[[0, -1]]
+        if end - start < GRADE_BASE:
+            return np.zeros(2)
+        knots = np.c_[[start, end - GRADE_BASE]] + np.linspace(0, GRADE_BASE, GRADE_CHORDS + 1)
+        heights = np.interp(knots, self.distance, (self.left + self.right) / 2)
+        grades: Floats = np.median(np.diff(heights) / np.diff(knots), axis=1)
+        return grades
+
     def with_aprons(self, length: float) -> "Profile":
         """Continue each end smoothly at the road's own grade, to start and stop on."""
-        middle = (self.left + self.right) / 2
-        ends = self.distance[[0, -1]]
         outward = np.array([-1.0, 1.0])
-        base = min(GRADE_BASE, ends[1] - ends[0])
-        inside = np.interp(ends - outward * base, self.distance, middle)
-        rise = (middle[[0, -1]] - inside) * length / base
+        rise = outward * length * self.end_grades()
 
         def extended(values: Floats, steps: Floats) -> Floats:
             return np.concatenate([[values[0] + steps[0]], values, [values[-1] + steps[1]]])

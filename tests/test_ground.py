@@ -155,3 +155,19 @@ def test_a_seed_names_one_road():
 
     assert (heights(1) == heights(1)).all()
     assert (heights(1) != heights(2)).all()
+
+
+@pytest.mark.parametrize(
+    ("rows", "grade"),
+    [
+        ("0,0\n1,0\n1.001,0.15\n2,0.15", 0),
+        ("0,0\n1,0\n3,0.5", 0),
+        ("0,0\n15,0\n15.001,0.15\n30,0.15", 0),
+        ("0,0\n15,1.5\n15.001,1.65\n30,3.1499", 0.1),
+    ],
+)
+def test_aprons_continue_the_grade_and_not_an_obstacle(tmp_path, rows, grade):
+    read(tmp_path, rows)
+    ground = Ground.from_spec(GroundSpec(profile=tmp_path / "road.csv"))
+    for x in (-500, 500):
+        assert ground.height(x + 1, 0) - ground.height(x, 0) == pytest.approx(grade, abs=1e-6)
