@@ -10,7 +10,13 @@ from jounce.core.files import Source
 from jounce.core.kernel import kernel
 from jounce.core.stage import Stage, run_stage
 from jounce.core.vectors import ZERO, norm
-from jounce.models.autopilot import Autopilot, braking_distance, drive
+from jounce.models.autopilot import (
+    Autopilot,
+    braking_distance,
+    drive,
+    planned_cornering,
+    planned_deceleration,
+)
 from jounce.models.motion.washout import CuePort, make_washout, wash_out
 from jounce.models.vehicle.build import Start, build_vehicle
 from jounce.models.vehicle.port import Condition
@@ -72,7 +78,10 @@ def build_world(setup: Setup, *, is_raised: bool) -> World:
         ends_on_arrival=scenario.duration != setup.duration,
         autopilot=Autopilot(
             cruise=scenario.driver.cruise,
-            deceleration=scenario.driver.deceleration,
+            deceleration=planned_deceleration(
+                scenario.driver.deceleration, scenario.vehicle, setup.ground
+            ),
+            cornering=planned_cornering(scenario.vehicle, setup.ground),
             route=setup.ground.route,
             stop_at=math.inf,
             holding=scenario.driver.cruise == 0,
@@ -123,13 +132,15 @@ def _start(setup: Setup) -> Start:
 def _stopping_place(setup: Setup) -> float:
     driver, axles = setup.scenario.driver, setup.scenario.vehicle.axles
     length = setup.ground.length
-    distance = braking_distance(driver.cruise, driver.deceleration) + driver.cruise
+    deceleration = planned_deceleration(driver.deceleration, setup.scenario.vehicle, setup.ground)
+    distance = braking_distance(driver.cruise, deceleration) + driver.cruise
     if length - _first_axle_start(setup) > max(SHORT_ROAD, distance):
         return length
     if distance > APRON * 0.9:
+        is_capped = deceleration < driver.deceleration
+        other_fix = "give it more grip or brakes" if is_capped else "raise driver.deceleration"
         raise InputError(
-            f"{setup.name}: driver.speed: there is no room to stop; "
-            "lower it, or raise driver.deceleration"
+            f"{setup.name}: driver.speed: there is no room to stop; lower it, or {other_fix}"
         )
     return length + axles[0].position - axles[-1].position + distance
 

@@ -58,10 +58,12 @@ class GroundSpec(Spec):
 class Ground:
     """A surface that can be asked for its height, with the route along it."""
 
-    def __init__(self, stage: Stage[GroundPoint], route: Route, length: float) -> None:
+    def __init__(self, stage: Stage[GroundPoint], route: Route, length: float, grip: float) -> None:
         self.stage = stage
         self.route = route
         self.length = length  # of the route, m; infinite where the ground has no end
+        self.grip = grip  # friction as a share of dry asphalt's
+        self.end_grade = 0.0  # where the route ends
         self.hashes: dict[str, str] = {}  # SHA-256 of each file that it was read from
 
     @classmethod
@@ -75,14 +77,16 @@ class Ground:
         surface = {"material": list(MATERIALS).index(name), "grip": MATERIALS[name]}
         if spec.flat:
             stage = Stage(query_plane, Plane(grade=spec.grade or 0.0, **surface), GroundPoint)
-            return cls(stage, route_through([0, 1], [0, 0]), math.inf)
+            return cls(stage, route_through([0, 1], [0, 0]), math.inf, MATERIALS[name])
 
         profile, hashes = _profile(spec)
         start, end = profile.distance[[0, -1]]
-        profile = profile.with_aprons(apron) if apron else profile
-        stage = Stage(query_tracks, TwoTracks(**profile._asdict(), **surface), GroundPoint)
-        ground = cls(stage, route_through([start, end], [0, 0]), float(end - start))
-        ground.hashes = hashes
+        tracks = profile.with_aprons(apron) if apron else profile
+        stage = Stage(query_tracks, TwoTracks(**tracks._asdict(), **surface), GroundPoint)
+        ground = cls(
+            stage, route_through([start, end], [0, 0]), float(end - start), MATERIALS[name]
+        )
+        ground.hashes, ground.end_grade = hashes, float(profile.end_grades()[1])
         return ground
 
     def height(self, x: ArrayLike, y: ArrayLike, near_z: ArrayLike | None = None) -> Floats:

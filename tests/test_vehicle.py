@@ -102,6 +102,54 @@ def test_the_autopilot_stops_gently_at_the_roads_end(length, speed):
     assert not run["steering.torque"].any()
 
 
+def assert_stopped_at(run, end):
+    assert run.faults == []
+    assert run["vehicle.x"][-1] + 2.2 == pytest.approx(end, abs=0.5)
+    assert abs(run["vehicle.speed"][-1]) < 0.01
+
+
+@pytest.mark.parametrize(("grade", "speed"), [(0.08, 10), (0.3, 1), (0.6, 1), (-0.3, 5)])
+def test_the_autopilot_stops_and_holds_on_a_grade(road, grade, speed):
+    heights = [0, 100 * grade]
+    run = jounce.simulate(scenario(road([0, 100], heights, heights), speed, start=40))
+    assert_stopped_at(run, 100)
+    assert run["vehicle.x"].max() - run["vehicle.x"][-1] < 0.03
+
+
+@pytest.mark.parametrize(("material", "brake"), [("ice", 9000), ("asphalt", 1000)])
+def test_the_autopilot_plans_for_its_grip_and_brakes(truck, material, brake):
+    for axle in truck["axles"]:
+        axle["brake"] = brake
+    run = jounce.simulate(scenario({**synthetic("b", 400), "material": material}, 15, truck))
+    assert_stopped_at(run, 400)
+
+
+def test_passing_the_end_is_not_arriving():
+    world, batch = build_world(Setup.load(scenario(synthetic("a"))), is_raised=True), Batch()
+    world.autopilot.stop_at = 0
+    while run_batch(world, batch, 100):
+        batch.count = 0
+        assert not world.autopilot.has_arrived or abs(world.frame.vehicle.velocity.x) < 0.06
+    assert world.autopilot.has_arrived
+
+
+def test_at_a_crawl_the_autopilot_still_arrives(shared):
+    ground = {"profile": shared / "profiles" / "belgian_block_two_track.csv"}
+    assert_stopped_at(jounce.simulate(scenario(ground, speed=0.2)), 15.7)
+
+
+@pytest.mark.parametrize(
+    ("material", "speed", "steering"), [("asphalt", 25, 1), ("asphalt", 15, 3), ("ice", 10, 1)]
+)
+def test_the_autopilot_takes_the_wheel_back_gently(material, speed, steering):
+    sim = jounce.Simulation(scenario({"flat": material}, speed), record=True)
+    sim.step(4000, steering=steering)
+    assert abs(sim.step(80_000)["vehicle.y"]) < 0.1
+    run = sim.recording()
+    assert np.abs(np.diff(run["driver.steering"][3999:])).max() * 2000 < 8.001
+    assert np.abs(run["seat.ay"][7000:]).max() < 3.5
+
+
 def test_a_short_measured_section_is_crossed_whole_at_speed(shared):
     ground = {"profile": shared / "profiles" / "belgian_block_two_track.csv"}
     run = jounce.simulate(scenario(ground, speed="30 km/h"))

@@ -47,7 +47,7 @@ def build_vehicle(
         seat=spec.seat,
         drag_area=spec.drag_area,
         drag_centre=spec.chassis.centre,
-        acceleration_per_torque=1 / (description.mass * spec.tyre.radius),
+        acceleration_per_torque=spec.acceleration_per_torque,
         wheel_count=2 * len(spec.axles),
         pedal=low_pass(BRAKE_RESPONSE, 1.0),
         steering=_steering_gear(spec),
@@ -68,7 +68,7 @@ def build_vehicle(
         wheel.tyre = Stage(tyre_forces, tyre, Contact)
         joint_of(model.mechanism, wheel.handle).rate += wheel.handle.lanes * spin
 
-    port = VehiclePort(abilities=_abilities(spec, model.acceleration_per_torque))
+    port = VehiclePort(abilities=_abilities(spec))
     _stand(model, port, ground, start, spec.tyre.radius - sag - model.wheels[0].design_height)
     return Stage(step_vehicle, model, VehiclePort), port
 
@@ -82,13 +82,13 @@ def _steering_gear(spec: Vehicle) -> SteeringGear:
     )
 
 
-def _abilities(spec: Vehicle, acceleration_per_torque: float) -> Abilities:
+def _abilities(spec: Vehicle) -> Abilities:
     first = spec.axles[0]
     rear = [axle for axle in spec.axles if axle.steer <= 0]
     wheelbase = first.position - fmean(axle.position for axle in rear)
     turning_length = wheelbase / (first.steer - fmean(axle.steer for axle in rear))
     return Abilities(
-        full_brake=2 * sum(axle.brake for axle in spec.axles) * acceleration_per_torque,
+        full_brake=spec.full_brake,
         steering_per_curvature=turning_length * spec.steering.ratio,
         lock=spec.steering.lock,
         front=first.position,

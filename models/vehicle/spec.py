@@ -113,6 +113,16 @@ class Vehicle(Spec):
         """Metres of rack per radian of the first axle's wheels."""
         return self.suspensions[self.axles[0].suspension].rack_per_radian
 
+    @property
+    def acceleration_per_torque(self) -> float:
+        """At the wheels."""
+        return 1 / (self.describe().mass * self.tyre.radius)
+
+    @property
+    def full_brake(self) -> float:
+        """The deceleration at full pedal if no wheel slides, m/s^2."""
+        return 2 * sum(axle.brake for axle in self.axles) * self.acceleration_per_torque
+
     def describe(self) -> Description:
         chassis = self.chassis
         description = Description(Mass(chassis.mass, Vec(*chassis.centre), Vec(*chassis.inertia)))
