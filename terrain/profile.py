@@ -19,6 +19,16 @@ STEEPEST = 1.0  # median slope beyond which heights cannot be in the unit assume
 GRADE_BASE = 20.0  # m of road whose grade an apron continues
 GRADE_CHORDS = 9  # pieces of that length, of which an obstacle tilts only a few
 
+_OTHER_FORMATS = {
+    "an OpenCRG surface": ".crg",
+    "a road network": ".xodr .osm .gpkg .shp",
+    "a height map": ".tif .tiff .png .dem .dt0 .dt1 .dt2 .flt",
+    "a point cloud or mesh": ".las .laz .ply .obj .stl",
+    "a recording": ".arrow",
+    "a spreadsheet": ".xlsx .xlsm .xls .ods",
+    "a binary table": ".parquet .feather .mat .npy .npz .h5 .hdf5",
+    "an archive": ".zip .gz .bz2 .xz .7z .tar",
+}
 _ROLES = {
     "distance": {"distance", "dist", "station", "chainage", "position", "x", "s", "u"},
     "left": {"left", "l", "lwp", "lwt", "zl"},
@@ -71,6 +81,7 @@ class Profile(NamedTuple):
 
 def read_profile(path: Path) -> tuple[Profile, str]:
     """Return the profile in metres, and the file's SHA-256."""
+    _refuse_other_formats(path)
     content = read_bytes(path, MAX_BYTES)
     table = Table(as_text(content, path), path)
     tracks = _tracks(table)
@@ -78,6 +89,15 @@ def read_profile(path: Path) -> tuple[Profile, str]:
     profile = Profile(distance, tracks.get("left", only), tracks.get("right", only))
     _check(profile, table)
     return profile, hashlib.sha256(content).hexdigest()
+
+
+def _refuse_other_formats(path: Path) -> None:
+    for kind, suffixes in _OTHER_FORMATS.items():
+        if path.suffix.lower() in suffixes.split():
+            raise InputError(
+                f"{path}: is {kind}, which cannot be read as a road; "
+                f"give a CSV file of the wheel tracks, with the columns {_EXAMPLE}"
+            )
 
 
 def _tracks(table: Table) -> dict[str, Floats]:

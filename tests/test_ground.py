@@ -92,6 +92,16 @@ def test_a_bad_profile_is_refused_with_its_line(tmp_path, text, message):
         read(tmp_path, text)
 
 
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("a.crg", "OpenCRG"), ("a.xodr", "network"), ("a.XLSX", "spreadsheet"), ("a.tif", "map")],
+)
+def test_another_format_is_named_and_not_blamed_on_its_encoding(tmp_path, name, kind):
+    (tmp_path / name).write_bytes(b"\0\1\2")
+    with pytest.raises(jounce.InputError, match=f"{name}: is .*{kind}.*CSV"):
+        jounce.Ground.open(tmp_path / name)
+
+
 @given(st.text(alphabet='0123456789.,;\t \n"-e#xlm(', max_size=60), st.sampled_from(["", CLEAN]))
 def test_no_text_crashes_the_reader(tmp_path_factory, text, start):
     try:
