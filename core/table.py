@@ -18,19 +18,28 @@ from jounce.core.units import NUMBER
 
 _SAMPLE = 1000  # rows from which the layout is worked out
 _MAX_ROW = 10_000  # characters
-_SPACES = " "
-_SEPARATORS = (";", "\t", "|", _SPACES, ",")  # the comma last, since it may be a decimal mark
+SPACES = " "
+_SEPARATORS = (";", "\t", "|", SPACES, ",")  # the comma last, since it may be a decimal mark
+# Signs that a row is really split by another separator.
+_RIVALS = {SPACES: re.compile(r",\s|\s,"), ",": re.compile(r"\d[;\t|][+-]?\d")}
 _FILLING = " \t\xa0,;|\"'\x1a"
 
 _is_number = re.compile(NUMBER).fullmatch
 _is_grouped = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}").fullmatch
 _is_spreadsheet_error = re.compile(r"\s*#(N/A|NV|[A-Z/0]+[!?]|#+[,;\t])").match
-_is_unit = re.compile(r"[(\[]?(\w?m|in|ft|-)?[)\]]?", re.IGNORECASE).fullmatch
 
 
 class Row(NamedTuple):
     line: int
     text: str
+
+
+class Title(NamedTuple):
+    """A line above the numbers, split at one separator."""
+
+    row: Row
+    separator: str
+    cells: list[str]
 
 
 class Table:
@@ -41,31 +50,66 @@ class Table:
         self._lines = text.replace("\N{MINUS SIGN}", "-").splitlines()
         sample = list(islice(self._rows_from(1), _SAMPLE))
         self._separator, self.numeric_columns = self._layout(sample)
-        first = self._first_row(sample)
-        self.first_line = sample[first].line
+        first = self._first_index(sample)
+        self.first_row = sample[first]
         self.titles = sample[:first]  # every line above the numbers, the header included
-        self.header_line, self.headers = self._header()  # empty if there is none
 
-    def numbers(self, columns: Sequence[int]) -> NDArray[np.float64]:
-        """One array per column asked for."""
-        body = self._lines[self.first_line - 1 :]
+    def split_titles(self) -> list[Title]:
+        """Each title at the table's separator, or failing that at any other that splits it."""
+        found = []
+        for row in self.titles:
+            splits = {mark: _title(row, mark) for mark in _SEPARATORS}
+            if self._separator != SPACES and len(splits[self._separator].cells) > 1:
+                splits = {self._separator: splits[self._separator]}
+            found += [title for title in splits.values() if sum(map(bool, title.cells)) > 1]
+        return found
+
+    def could_head(self, title: Title) -> bool:
+        """Whether it is laid out like a header, whatever its words."""
+        is_own = title.separator == self._separator
+        if len(title.cells) > self.numeric_columns[-1]:
+            return is_own or title.separator != SPACES
+        is_note = _is_comment(title.row) or any(map(_is_number, title.cells))
+        is_split = title.separator != SPACES or title.row.text.startswith('"')
+        return is_own and is_split and title.row == self.titles[-1] and not is_note
+
+    def cells_below(self, title: Title) -> list[str]:
+        below = self.titles[self.titles.index(title.row) + 1 :]
+        return _title(below[0], title.separator).cells if below else []
+
+    def fitted(self, header: Title) -> list[str]:
+        """The header's names, one for each column."""
+        names, cells = header.cells, _cells(self.first_row.text, self._separator)
+        is_labelled = self.first_row.text.startswith('"') and self.first_row.text.count('"') == 2
+        if is_labelled and len(names) == len(cells) - 1:  # R gives its row labels no name
+            return ["", *names]
+        # Spaces may have split one name in two, which would shift the rest.
+        is_shifted = header.separator == SPACES and len(names) > len(cells)
+        if is_shifted or len(names) <= self.numeric_columns[-1]:
+            count = len(cells) if is_shifted else self.numeric_columns[-1] + 1
+            fix = "give each column one name, separated as the numbers are"
+            raise self.error_at(header.row, f"has {len(names)} names but {count} columns; {fix}")
+        return names
+
+    def numbers(self, columns: Sequence[int], width: int) -> NDArray[np.float64]:
+        """One array per column asked for, of a table that is `width` columns wide."""
+        body = self._lines[self.first_row.line - 1 :]
         if self._separator != ",":
             body = self._with_decimal_points(body)
         with suppress(ValueError, IndexError):
-            delimiter = None if self._separator == _SPACES else self._separator
+            delimiter = None if self._separator == SPACES else self._separator
             rows = np.loadtxt(body, comments=None, delimiter=delimiter, quotechar='"', ndmin=2)
             values = rows.T[list(columns)]
             if np.isfinite(values).all():
                 return np.ascontiguousarray(values)
         # Cell by cell is slower, but passes over notes and can say where the trouble is.
-        width = max(len(self.headers), self.numeric_columns[-1] + 1)
         return np.transpose([self._read(row, columns, width) for row in self._body()]).copy()
 
     def error(self, index: int, message: str) -> InputError:
         """About the row that gave `numbers` its values at `index`."""
-        return self._error(next(islice(self._body(), index, None)), message)
+        return self.error_at(next(islice(self._body(), index, None)), message)
 
-    def _error(self, row: Row, message: str) -> InputError:
+    def error_at(self, row: Row, message: str) -> InputError:
         return InputError(f"{self.path}:{row.line}: {message}")
 
     def _rows_from(self, line: int) -> Iterator[Row]:
@@ -73,7 +117,7 @@ class Table:
         return (Row(number, text) for number, text in numbered if text.strip(_FILLING))
 
     def _body(self) -> Iterator[Row]:
-        return (row for row in self._rows_from(self.first_line) if not _is_comment(row))
+        return (row for row in self._rows_from(self.first_row.line) if not _is_comment(row))
 
     def _layout(self, sample: list[Row]) -> tuple[str, tuple[int, ...]]:
         """The separator, and the columns that hold numbers, that most rows agree on."""
@@ -89,7 +133,7 @@ class Table:
             votes, key=lambda layout: (votes[layout], len(layout[1]) if layout[0] != "," else 0)
         )
 
-    def _first_row(self, sample: list[Row]) -> int:
+    def _first_index(self, sample: list[Row]) -> int:
         """A damaged row at the top must not pass for a title, so any number makes a row data."""
         patterns = [set(_numeric(row, self._separator)) for row in sample]
         first = patterns.index(set(self.numeric_columns))
@@ -100,20 +144,6 @@ class Table:
                 break
             first -= 1
         return first
-
-    def _header(self) -> tuple[int, list[str]]:
-        """The last title with a cell for each column. A row of units joins the one above it."""
-        found = []
-        for line, text in self.titles:
-            for separator in (self._separator, ",", ";", "\t"):
-                cells = _cells(text.lstrip("#% "), separator)
-                if len(cells) > self.numeric_columns[-1] and sum(map(bool, cells)) > 1:
-                    found.append((line, cells))
-                    break
-        if len(found) > 1 and all(map(_is_unit, found[-1][1])):
-            (line, names), (_, units) = found[-2:]
-            return line, [f"{name} {unit}" for name, unit in zip(names, units, strict=False)]
-        return found[-1] if found else (0, [])
 
     def _with_decimal_points(self, body: list[str]) -> list[str]:
         text = "\n".join(body)
@@ -128,7 +158,7 @@ class Table:
     def _read(self, row: Row, columns: Sequence[int], width: int) -> list[float]:
         cells = _cells(row.text, self._separator)
         if any(map(_is_number, cells[width:])):
-            raise self._error(row, f"has more than the table's {width} columns; remove the extra")
+            raise self.error_at(row, f"has more than the table's {width} columns; remove the extra")
         values = []
         for column in columns:
             cell = cells[column] if column < len(cells) else ""
@@ -136,7 +166,7 @@ class Table:
                 raise self._ambiguous(row, cell)
             if not _is_number(cell) or not math.isfinite(value := float(cell.replace(",", "."))):
                 found = f"holds {cell[:40]!r}" if cell else "is empty"
-                raise self._error(
+                raise self.error_at(
                     row, f"column {column + 1} {found}; put a number or remove the row"
                 )
             values.append(value)
@@ -144,22 +174,29 @@ class Table:
 
     def _ambiguous(self, row: Row, cell: str) -> InputError:
         fix = "use one decimal mark throughout, and no thousands separators"
-        return self._error(row, f"{cell!r} is ambiguous; {fix}")
+        return self.error_at(row, f"{cell!r} is ambiguous; {fix}")
 
 
 def _is_comment(row: Row) -> bool:
     return row.text.lstrip().startswith("#") and not _is_spreadsheet_error(row.text)
 
 
+def _title(row: Row, separator: str) -> Title:
+    cells = _cells(row.text.lstrip("#% "), separator)
+    while cells and not cells[-1]:
+        cells.pop()
+    return Title(row, separator, cells)
+
+
 def _cells(text: str, separator: str) -> list[str]:
-    if separator == _SPACES:
+    if separator == SPACES:
         text = re.sub(r"\s+(?=[(\[])", "", text.strip().replace("\t", " "))  # keep "x (m)" whole
     cells = next(csv.reader([text[:_MAX_ROW]], delimiter=separator, skipinitialspace=True), [])
     return [cell.strip() for cell in cells]
 
 
 def _numeric(row: Row, separator: str) -> tuple[int, ...]:
-    if _is_comment(row) or (separator == _SPACES and re.search(r",\s|\s,", row.text)):
+    if _is_comment(row) or (separator in _RIVALS and _RIVALS[separator].search(row.text)):
         return ()
     return tuple(
         index for index, cell in enumerate(_cells(row.text, separator)) if _is_number(cell)

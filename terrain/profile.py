@@ -1,7 +1,6 @@
 """Measured road profiles: a table of distance and one or two heights."""
 
 import hashlib
-import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from jounce.core.errors import InputError
 from jounce.core.files import as_text, read_bytes
 from jounce.core.records import Floats
 from jounce.core.table import Table
-from jounce.core.units import scale
+from jounce.terrain.header import EXAMPLE, find_columns
 
 MAX_BYTES = 200_000_000
 MAX_COORDINATE = 1e7  # m
@@ -29,24 +28,6 @@ _OTHER_FORMATS = {
     "a binary table": ".parquet .feather .mat .npy .npz .h5 .hdf5",
     "an archive": ".zip .gz .bz2 .xz .7z .tar",
 }
-_ROLES = {
-    "distance": {"distance", "dist", "station", "chainage", "position", "x", "s", "u"},
-    "left": {"left", "l", "lwp", "lwt", "zl"},
-    "right": {"right", "r", "rwp", "rwt", "zr"},
-    "height": {"height", "elevation", "elev", "profile", "z", "h"},
-}
-_NAMES = [*_ROLES.values(), {"track", "wheel", "path", "wheelpath", "road", "side"}]
-_USUAL_ORDER = ("distance", "left", "right")
-_LAYOUTS = [list(_USUAL_ORDER), *(["distance", track] for track in ("left", "right", "height"))]
-_OTHER_UNIT = re.compile(
-    r"(?<![a-z])(?:[mc]m|(?:milli|centi)met(?:re|er)s?|ft|feet|inch(?:es)?)(?![a-z])", re.IGNORECASE
-)
-_EXAMPLE = "distance_m,left_m,right_m"
-
-
-class _Column(NamedTuple):
-    role: str  # empty for one that is not used
-    unit: str | None
 
 
 class Profile(NamedTuple):
@@ -96,52 +77,15 @@ def _refuse_other_formats(path: Path) -> None:
         if path.suffix.lower() in suffixes.split():
             raise InputError(
                 f"{path}: is {kind}, which cannot be read as a road; "
-                f"give a CSV file of the wheel tracks, with the columns {_EXAMPLE}"
+                f"give a CSV file of the wheel tracks, with the columns {EXAMPLE}"
             )
 
 
 def _tracks(table: Table) -> dict[str, Floats]:
-    """Find which column is which, and convert each to metres."""
-    place = f"{table.path}:{table.header_line or table.first_line}"
-    columns = {index: _read_header(header) for index, header in enumerate(table.headers)}
-    if not columns and len(table.numeric_columns) <= len(_USUAL_ORDER):
-        pairs = zip(table.numeric_columns, _USUAL_ORDER, strict=False)
-        columns = {index: _Column(role, None) for index, role in pairs}
-    used = {index: column for index, column in columns.items() if column.role}
-    roles, units = [c.role for c in used.values()], [c.unit for c in used.values()]
-    # One track among other numbers may really be two tracks, one of them not recognised.
-    if sorted(roles) not in _LAYOUTS or len(roles) < min(3, len(table.numeric_columns)):
-        raise InputError(
-            f"{place}: cannot tell which column is which; "
-            f"put a header such as {_EXAMPLE} directly above the numbers"
-        )
-    if not all(units):
-        _refuse_half_named_units(table, units, place)
-    try:
-        scales = [scale(unit or "m", "m") for unit in units]
-    except ValueError as error:
-        raise InputError(f"{place}: {error}, in a header such as {_EXAMPLE}") from None
-    return dict(zip(roles, table.numbers(list(used)) * np.c_[scales], strict=True))
-
-
-def _read_header(header: str) -> _Column:
-    """A header is words that name the column, and then perhaps a unit."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", header.replace("\ufffd", "?"))
-    words = re.findall(r"(?:[^\W\d_]|\?)+", spaced.lower())
-    role = next((role for role, names in _ROLES.items() if names & set(words[:1] + words[:-1])), "")
-    role = next((side for side in ("left", "right") if side in words), role)
-    is_unit = len(words) > 1 and not any(words[-1] in names - {"s", "h"} for names in _NAMES)
-    return _Column(role, words[-1] if is_unit else None)
-
-
-def _refuse_half_named_units(table: Table, units: list[str | None], place: str) -> None:
-    """A column with no unit is in metres, unless anything else in the file suggests otherwise."""
-    fix = "give every column its unit, as in distance_m,left_mm,right_mm"
-    if any(unit and _OTHER_UNIT.fullmatch(unit) for unit in units):
-        raise InputError(f"{place}: only some columns have a unit; {fix}")
-    for number, line in table.titles:
-        if found := _OTHER_UNIT.search(line):
-            raise InputError(f"{table.path}:{number}: mentions {found[0]!r}; {fix}")
+    """By role, in metres."""
+    columns, width = find_columns(table)
+    numbers, scales = zip(*columns.values(), strict=True)
+    return dict(zip(columns, table.numbers(numbers, width) * np.c_[list(scales)], strict=True))
 
 
 def _check(profile: Profile, table: Table) -> None:

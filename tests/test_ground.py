@@ -53,6 +53,18 @@ def read(tmp_path, text):
         '"'
         + CLEAN.replace(",", '";"').replace("\n", '"\n"').replace(".", ",").replace(";", ",")[:-1],
         "speed,distance_m,left_m,right_m\n" + "".join(f"9,{row}\n" for row in BODY.split()),
+        '"distance" "left" "right"\n'
+        + "".join(f'"{n}" {row}\n' for n, row in enumerate(BODY.replace(",", " ").splitlines())),
+        "distance right left\n0,-0.002,0.001\n0.5,0.004,0.0125\n1.5,0.006,-0.003\n",
+        "# distance_m left_mm right_mm\n" + MILLIMETRES,
+        "# distance, left, right\n# sampled at 100 Hz, unfiltered, raw\n" + BODY,
+        "Surveyed in May at 80 km/h, from km 12\ndistance,left,right\n" + BODY,
+        "Left lane of the road from the station\n" + BODY,
+        "X,Z_L,Z_R\n" + BODY,
+        "dist_m,z_mm_left,z_mm_right\n" + MILLIMETRES,
+        "Distance (m),Elevation (mm) Left,Elevation (mm) Right\n" + MILLIMETRES,
+        "Distance [m],Height [mm] (left),Height [mm] (right)\n" + MILLIMETRES,
+        "distance,left,right\n(metres),(millimetres),(millimetres)\n" + MILLIMETRES,
     ],
 )
 def test_a_profile_reads_the_same_however_it_was_saved(tmp_path, text):
@@ -84,12 +96,47 @@ def test_a_profile_reads_the_same_however_it_was_saved(tmp_path, text):
         ("Heights in mm\ndistance,left,right\n" + BODY, ":1: .*unit"),
         ("distance_m;left_m;right_m\n999,5;0,1;0,1\n1.000,0;0,1;0,1\n", ":3: "),
         ("distance_m;left_m;right_m\n1;0,1;0,1\n1.250;0,1;0,1\n", ":3: '1.250' is ambiguous"),
+        ("distance,height\n" + BODY, ":1: has 2 names but 3 columns"),
+        ("distance,height,\n" + BODY, ":1: has 2 names but 3 columns"),
+        ("Weg,Hoehe\n" + BODY, ":1: has 2 names but 3 columns"),
+        ("distance m right m left m\n" + BODY, ":1: has 6 names but 3 columns"),
+        ("Weg,Links,Rechts\n" + BODY, ":1: .*not recognised: 'Weg', 'Links', 'Rechts'"),
+        ("x,y,z\n" + BODY, ":1: .*not recognised: 'y'"),
+        ("distance_m,left_in,right\n" + BODY, ":1: only some columns have a unit"),
+        ("distance_km,left,right\n" + BODY, ":1: only some columns have a unit"),
+        ("Units: in\ndistance,left,right\n" + BODY, ":1: mentions 'in'"),
+        ("Distances in km\n" + BODY, ":1: mentions 'km'"),
+        ("x (m),Left (0.1 mm),Right (0.1 mm)\n" + BODY, ":1: the unit '0.1 mm'"),
+        ("x (m),Left (1e-3 m),Right (1e-3 m)\n" + BODY, ":1: the unit '1e-3 m'"),
+        ("x_m,left_0.1mm,right_0.1mm\n" + BODY, ":1: the unit '0.1 mm'"),
+        ("x_m,left_mm,right_mm\nm,cm,cm\n" + BODY, ":1: the unit 'mm cm'"),
         (CLEAN.encode("utf-16"), "save it as UTF-8"),
     ],
 )
 def test_a_bad_profile_is_refused_with_its_line(tmp_path, text, message):
     with pytest.raises(jounce.InputError, match=f"road.csv.*{message}"):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["dist_m,z_in_left,z_in_right", 'x (m),Left ("),Right (")', "x in m,left in in,right in in"],
+)
+def test_inches_are_read_however_they_are_written(tmp_path, header):
+    profile = read(tmp_path, f"{header}\n{BODY}")
+    np.testing.assert_allclose(profile[1:], np.multiply(EXPECTED[1:], 0.0254))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "distance_m,height_m,speed\n0,0.001,15\n0.25,0.002,15\n",
+        ",distance_m,height_m\n0,0,0.001\n1,0.25,0.002\n",
+        '"distance" "height"\n"1" 0 0.001\n"2" 0.25 0.002\n',
+    ],
+)
+def test_a_single_track_is_found_among_other_columns(tmp_path, text):
+    np.testing.assert_allclose(read(tmp_path, text), [[0, 0.25], [0.001, 0.002], [0.001, 0.002]])
 
 
 @pytest.mark.parametrize(
