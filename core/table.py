@@ -22,6 +22,7 @@ SPACES = " "
 _SEPARATORS = (";", "\t", "|", SPACES, ",")  # the comma last, since it may be a decimal mark
 # Signs that a row is really split by another separator.
 _RIVALS = {SPACES: re.compile(r",\s|\s,"), ",": re.compile(r"\d[;\t|][+-]?\d")}
+_GROUPING_JUMP = math.sqrt(1000)  # beyond this ratio, a thousand times the smaller is nearer
 _FILLING = " \t\xa0,;|\"'\x1a"
 
 _is_number = re.compile(NUMBER).fullmatch
@@ -93,6 +94,47 @@ class Table:
 
     def numbers(self, columns: Sequence[int], width: int) -> NDArray[np.float64]:
         """One array per column asked for, of a table that is `width` columns wide."""
+        values = self._parse(columns, width)
+        for column, series in zip(columns, values, strict=True):
+            self._refuse_grouping(column, series)
+        return values
+
+    def refuse_unproven_commas(self, column: int) -> None:
+        """For a column that may run into thousands: 1,200 needs a sure decimal comma somewhere."""
+        rows = [(row, _cells(row.text, self._separator)) for row in islice(self._body(), _SAMPLE)]
+        if not any(_proves_decimal(",", cell) for _, cells in rows for cell in cells):
+            for row, _ in rows:
+                if "," in (cell := self._cell(row, column)):
+                    raise self._ambiguous(row, cell)
+
+    def error(self, index: int, message: str) -> InputError:
+        """About the row that gave `numbers` its values at `index`."""
+        return self.error_at(self._row(index), message)
+
+    def error_at(self, row: Row, message: str) -> InputError:
+        return InputError(f"{self.path}:{row.line}: {message}")
+
+    def _refuse_grouping(self, column: int, values: NDArray[np.float64]) -> None:
+        """Beside 995, 1.010 may be a thousand and ten, unless the column shows otherwise."""
+        size = np.abs(values)
+        small, large = np.minimum(size[:-1], size[1:]), np.maximum(size[:-1], size[1:])
+        jumps = np.flatnonzero((small >= 1) & (large > small * _GROUPING_JUMP))
+        if not jumps.size:
+            return
+        cells = [self._cell(row, column) for row in self._body()]
+        marks = [mark for mark in ".," if not any(_proves_decimal(mark, cell) for cell in cells)]
+        for jump in jumps.tolist():
+            low, high = (jump, jump + 1) if size[jump] < size[jump + 1] else (jump + 1, jump)
+            if any(mark in cells[low] and mark not in cells[high] for mark in marks):
+                raise self._ambiguous(self._row(low), cells[low])
+
+    def _cell(self, row: Row, column: int) -> str:
+        return "".join(_cells(row.text, self._separator)[column : column + 1])
+
+    def _row(self, index: int) -> Row:
+        return next(islice(self._body(), index, None))
+
+    def _parse(self, columns: Sequence[int], width: int) -> NDArray[np.float64]:
         body = self._lines[self.first_row.line - 1 :]
         if self._separator != ",":
             body = self._with_decimal_points(body)
@@ -104,13 +146,6 @@ class Table:
                 return np.ascontiguousarray(values)
         # Cell by cell is slower, but passes over notes and can say where the trouble is.
         return np.transpose([self._read(row, columns, width) for row in self._body()]).copy()
-
-    def error(self, index: int, message: str) -> InputError:
-        """About the row that gave `numbers` its values at `index`."""
-        return self.error_at(next(islice(self._body(), index, None)), message)
-
-    def error_at(self, row: Row, message: str) -> InputError:
-        return InputError(f"{self.path}:{row.line}: {message}")
 
     def _rows_from(self, line: int) -> Iterator[Row]:
         numbered = enumerate(islice(self._lines, line - 1, None), start=line)
@@ -179,6 +214,10 @@ class Table:
 
 def _is_comment(row: Row) -> bool:
     return row.text.lstrip().startswith("#") and not _is_spreadsheet_error(row.text)
+
+
+def _proves_decimal(mark: str, cell: str) -> bool:
+    return mark in cell and bool(_is_number(cell)) and not _is_grouped(cell)
 
 
 def _title(row: Row, separator: str) -> Title:

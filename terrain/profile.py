@@ -14,6 +14,7 @@ from jounce.terrain.header import EXAMPLE, find_columns
 
 MAX_BYTES = 200_000_000
 MAX_COORDINATE = 1e7  # m
+FINE_UNIT = 0.01  # m: in a unit this small, 1,200 is as likely to be over a thousand
 STEEPEST = 1.0  # median slope beyond which heights cannot be in the unit assumed
 GRADE_BASE = 20.0  # m of road whose grade an apron continues
 GRADE_CHORDS = 9  # pieces of that length, of which an obstacle tilts only a few
@@ -84,6 +85,9 @@ def _refuse_other_formats(path: Path) -> None:
 def _tracks(table: Table) -> dict[str, Floats]:
     """By role, in metres."""
     columns, width = find_columns(table)
+    for column in columns.values():
+        if column.metres <= FINE_UNIT:
+            table.refuse_unproven_commas(column.number)
     numbers, scales = zip(*columns.values(), strict=True)
     return dict(zip(columns, table.numbers(numbers, width) * np.c_[list(scales)], strict=True))
 

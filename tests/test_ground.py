@@ -110,6 +110,11 @@ def test_a_profile_reads_the_same_however_it_was_saved(tmp_path, text):
         ("x (m),Left (1e-3 m),Right (1e-3 m)\n" + BODY, ":1: the unit '1e-3 m'"),
         ("x_m,left_0.1mm,right_0.1mm\n" + BODY, ":1: the unit '0.1 mm'"),
         ("x_m,left_mm,right_mm\nm,cm,cm\n" + BODY, ":1: the unit 'mm cm'"),
+        ('x_m,left_mm,right_mm\n0,980,990\n1,995,999\n2,"1,010","1,005"', ":4: '1,010' is ambig"),
+        ('x_m,z_mm\n0.5,995.5\n2,"1,010"', ":3: '1,010' is ambiguous"),
+        ("x_m\tz_m\n0\t995\n100\t1,010", ":3: '1,010' is ambiguous"),
+        ("x_m;z_mm\n0;1.020\n1;1.010\n2;995", ":3: '1.010' is ambiguous"),
+        ("x_m\tz_mm\n0\t1,200\n1\t1,210", ":2: '1,200' is ambiguous"),
         (CLEAN.encode("utf-16"), "save it as UTF-8"),
     ],
 )
@@ -137,6 +142,23 @@ def test_inches_are_read_however_they_are_written(tmp_path, header):
 )
 def test_a_single_track_is_found_among_other_columns(tmp_path, text):
     np.testing.assert_allclose(read(tmp_path, text), [[0, 0.25], [0.001, 0.002], [0.001, 0.002]])
+
+
+@pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", "."), (";", ","), ("\t", ",")])
+@pytest.mark.parametrize(
+    ("unit", "distances", "heights"),
+    [
+        ("m", "0 0.125 0.250 1 1.125", "2.115 2.109 2 2.097 2.100"),
+        ("m", "0 1 1.001 2 3", "1.200 1.210 1.205 1.190 1.200"),
+        ("mm", "0 0.5 1 1.5 2", "1.125 40.000 1.250 3.500 2.000"),
+        ("mm", "0 1 2 3 4", "0.125 1.125 40 3.500 2"),
+    ],
+)
+def test_three_decimals_are_not_thousands(tmp_path, separator, mark, unit, distances, heights):
+    rows = [("x_m", f"z_{unit}"), *zip(distances.split(), heights.split(), strict=True)]
+    profile = read(tmp_path, "\n".join(map(separator.join, rows)).replace(".", mark))
+    written = np.array(rows[1:], float).T
+    np.testing.assert_allclose(profile[:2], written * [[1], [1 if unit == "m" else 0.001]])
 
 
 @pytest.mark.parametrize(
