@@ -16,6 +16,9 @@ MAX_BYTES = 200_000_000
 MAX_COORDINATE = 1e7  # m
 FINE_UNIT = 0.01  # m: in a unit this small, 1,200 is as likely to be over a thousand
 STEEPEST = 1.0  # median slope beyond which heights cannot be in the unit assumed
+TALLEST_STEP = 2.0  # m from one row to the next, beyond what the steepest slope gives
+WIDEST_SPLIT = 5.0  # m from one track's height to the other's
+NO_DATA = (-999, -999.25, -999.9, -999.99, -9999, -32767, -32768, -99999, 9999, 99999)
 GRADE_BASE = 20.0  # m of road whose grade an apron continues
 GRADE_CHORDS = 9  # pieces of that length, of which an obstacle tilts only a few
 
@@ -88,8 +91,23 @@ def _tracks(table: Table) -> dict[str, Floats]:
     for column in columns.values():
         if column.metres <= FINE_UNIT:
             table.refuse_unproven_commas(column.number)
-    numbers, scales = zip(*columns.values(), strict=True)
-    return dict(zip(columns, table.numbers(numbers, width) * np.c_[list(scales)], strict=True))
+    values = table.numbers([column.number for column in columns.values()], width)
+    tracks = {}
+    for (role, column), series in zip(columns.items(), values, strict=True):
+        if role != "distance":
+            _refuse_no_data(series, table)
+        tracks[role] = series * column.metres
+    return tracks
+
+
+def _refuse_no_data(heights: Floats, table: Table) -> None:
+    """A road may pass through one of these values, but does not leap to it or stay on it."""
+    is_marker = np.isin(heights, NO_DATA)
+    leaps = np.abs(np.diff(heights, prepend=heights[0], append=heights[-1]))
+    is_apart = np.maximum(leaps[:-1], leaps[1:]) > 0.9 * np.abs(heights)
+    if (gaps := np.flatnonzero(is_marker & (is_apart | is_marker.all()))).size:
+        message = f"{heights[gaps[0]]:g} marks missing data; put a height or remove the row"
+        raise table.error(gaps[0], message)
 
 
 def _check(profile: Profile, table: Table) -> None:
@@ -111,4 +129,19 @@ def _check(profile: Profile, table: Table) -> None:
             0,
             f"most of this road is steeper than {STEEPEST:.0%}, so the units look wrong; "
             "name them in the header, such as distance_m,left_mm,right_mm",
+        )
+    _refuse_cliffs(profile, table)
+
+
+def _refuse_cliffs(profile: Profile, table: Table) -> None:
+    steps = np.abs(np.diff(profile[1:])).max(axis=0)
+    if (tall := np.flatnonzero(steps > TALLEST_STEP + STEEPEST * np.diff(profile.distance))).size:
+        message = f"the height jumps by {steps[tall[0]]:g} m; if this marks a gap, remove the row"
+        raise table.error(tall[0] + 1, message)
+    splits = np.abs(profile.left - profile.right)
+    if (wide := np.flatnonzero(splits > WIDEST_SPLIT)).size:
+        raise table.error(
+            wide[0],
+            f"the left and right heights are {splits[wide[0]]:g} m apart; "
+            f"check that the columns are {EXAMPLE}, and not map coordinates or row numbers",
         )

@@ -115,6 +115,11 @@ def test_a_profile_reads_the_same_however_it_was_saved(tmp_path, text):
         ("x_m\tz_m\n0\t995\n100\t1,010", ":3: '1,010' is ambiguous"),
         ("x_m;z_mm\n0;1.020\n1;1.010\n2;995", ":3: '1.010' is ambiguous"),
         ("x_m\tz_mm\n0\t1,200\n1\t1,210", ":2: '1,200' is ambiguous"),
+        (CLEAN + "2,-9999,0\n3,0,0\n4,0,0\n", ":5: -9999 marks missing data"),
+        ("x_m,z_mm\n0,-999\n1,2\n2,1\n3,1\n", ":2: -999 marks missing data"),
+        ("x_m,left_mm,right_mm\n0,1,-999\n1,2,-999\n", ":2: -999 marks missing data"),
+        (CLEAN + "2,-88,-88\n3,0,0\n4,0,0\n", ":5: the height jumps by 88"),
+        ("500000,4100000,100\n500001,4100000.1,100.01\n", ":1: the left and right .* apart"),
         (CLEAN.encode("utf-16"), "save it as UTF-8"),
     ],
 )
@@ -159,6 +164,10 @@ def test_three_decimals_are_not_thousands(tmp_path, separator, mark, unit, dista
     profile = read(tmp_path, "\n".join(map(separator.join, rows)).replace(".", mark))
     written = np.array(rows[1:], float).T
     np.testing.assert_allclose(profile[:2], written * [[1], [1 if unit == "m" else 0.001]])
+
+
+def test_a_road_may_pass_through_a_no_data_value(tmp_path):
+    assert read(tmp_path, "x_m,z_mm\n0,-990\n1,-999\n2,-1004\n").left[1] == pytest.approx(-0.999)
 
 
 @pytest.mark.parametrize(
