@@ -78,9 +78,10 @@ class Evdev(ScaledWheel):
                 self._asked_at = now
                 calls += [self._upload(0.0), _event(GAIN, 0xFFFF), _event(AUTOCENTRE, 0)]
         elif math.isfinite(self.heard):
-            if power.is_on or self.phase == Phase.ENABLED:
-                calls += [self._upload(command[0]), _event(self._effect, power.is_on)]
-            self.phase = Phase.ENABLED if power.is_on else Phase.READY
+            plays = power.is_on and not self.fault  # it may have run out, and must not start again
+            if plays or self.phase == Phase.ENABLED:
+                calls += [self._upload(command[0] * plays), _event(self._effect, plays)]
+            self.phase = Phase.ENABLED if plays else Phase.READY
         return calls
 
     def _upload(self, torque: float) -> bytes:

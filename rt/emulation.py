@@ -4,6 +4,7 @@ from typing import Any
 
 from jounce.drivers.emulators.plc import PlcEmulator
 from jounce.drivers.interface import Role
+from jounce.rt.platform import Platform
 from jounce.rt.rig import Rig
 
 
@@ -13,6 +14,8 @@ class EmulatedRig:
         self.on_bus = {
             bus: [self.devices[role] for role, _ in rig.devices(bus)] for bus in rig.buses
         }
+        if rig.base.device.takes == "pose":
+            self.devices[Role.BASE].witness.convert = Platform(rig.base).legs
         plc = self.devices[Role.PLC]
         assert isinstance(plc, PlcEmulator), "a PLC's emulator must be a PlcEmulator"
         self.plc = plc

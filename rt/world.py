@@ -63,9 +63,8 @@ class Setup:
         driver, length = self.scenario.driver, self.ground.length
         if self.scenario.duration is None and driver.cruise and length < math.inf:
             distance = length - _first_axle_start(self) + SHORT_ROAD
-            return min(
-                MAX_DURATION, 2 * (distance / driver.cruise + driver.cruise / driver.deceleration)
-            )
+            braking = planned_deceleration(driver.deceleration, self.scenario.vehicle, self.ground)
+            return min(MAX_DURATION, 2 * (distance / driver.cruise + driver.cruise / braking))
         return self.scenario.duration
 
 

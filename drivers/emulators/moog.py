@@ -4,7 +4,6 @@ import math
 
 from jounce.drivers import moog
 from jounce.drivers.emulators.device import MotionEmulator, Servo
-from jounce.drivers.emulators.witness import Witness
 from jounce.drivers.interface import Wiring
 from jounce.drivers.moog import Machine, MoogSpec, Word
 
@@ -19,7 +18,6 @@ class MoogEmulator(MotionEmulator):
         super().__init__(wiring)
         self._spec, self._home = spec, spec.from_wire(moog.HOME)
         self.servos = [Servo(value, wiring.speed, wiring.acceleration) for value in self._home]
-        self.witness = Witness(wiring.period, ("pose",))
         self.state, self.faults = Machine.IDLE, 0
         self._mode = 0
         self._heard = self._engaged_at = -math.inf

@@ -1,7 +1,7 @@
 """Measure the set-points that reach a device, as it decodes them from the wire."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from jounce.core.histogram import Histogram
@@ -15,13 +15,14 @@ class Witness:
         """`names` are for the value and then each of its derivatives, frame to frame."""
         self.peaks = dict.fromkeys(names, 0.0)
         self.count = 0
+        self.convert: Callable[[Sequence[float]], Sequence[float]] = list  # to what is judged
         self._period = period
         self._previous: list[Sequence[float]] = []
         self._arrived, self._fresh_until = math.nan, 0
         self._jitter, self._unbinned = Histogram(), list[float]()
 
     def see(self, values: Sequence[float], now: float) -> None:
-        interval, derivatives = now - self._arrived, [values]
+        interval, derivatives = now - self._arrived, [self.convert(values)]
         if interval > GAP * self._period:
             self._fresh_until = self.count + GAP_FRAMES
         if self.count >= self._fresh_until:

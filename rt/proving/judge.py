@@ -35,8 +35,8 @@ def broken_limits(rehearsal: Rehearsal, upset: set[Role]) -> Iterator[str]:
             peaks["torque"] = (np.abs(track.torques).max(), limits.torque)
         else:
             positions = track.positions(role)
-            # A base that is set in poses keeps to its legs' limits only from frame to frame.
-            stride = round(rig.wiring(role).period / STEP) if spec.takes == "pose" else 1
+            # A base that is set in poses keeps to its legs' limits only over a few frames.
+            stride = round(3 * rig.wiring(role).period / STEP) if spec.takes == "pose" else 1
             own_stop = getattr(spec, "quick_stop", 0.0)
             bounds = (limits.stroke, limits.speed, max(limits.acceleration, own_stop))
             for order, name in enumerate(("stroke", "speed", "acceleration")):

@@ -86,7 +86,8 @@ def _cases(rehearsal: Rehearsal, role: Role, spec: DeviceSpec) -> Iterator[Case]
         ("its link gone, or bus-off", Trouble.CLOSED, 9, 1.0, (0, 0), Expect.STOP),
         ("a full send queue", Trouble.FULL, 2 * once, 1.0, (0, 0), Expect.EITHER),
     ]:
-        yield case(name, partial(wire.disturb, trouble, seconds, share, delays), expect)
+        if role == sharing[0]:  # the wire's troubles are everyone's on it
+            yield case(name, partial(wire.disturb, trouble, seconds, share, delays), expect)
     yield case("it faults", device.break_down, if_heard)
     yield case("it reboots", device.reboot, Expect.EITHER if role == Role.PLC else if_heard)
     yield case("its bus freezes", partial(rehearsal.frozen.add, spec.bus), Expect.STOP)
