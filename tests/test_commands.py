@@ -1,49 +1,38 @@
 """The `jounce` command, with real processes and sockets. Nothing here asserts on timing."""
 
 import json
-import multiprocessing
 import os
 import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 import yaml
-from scenarios import scenario, synthetic
+from processes import assert_stopped_within_limits, call, events, riding, write_patient_rig
+from scenarios import RIGS, rig_preset, scenario
 
 import jounce
-from jounce.rt import host
-from jounce.rt.rig import load_rig
+from jounce.rt.service import host
 from jounce.rt.states import State
 
-JOUNCE = [sys.executable, "-m", "jounce"]
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch, rig_file):
-    """Holds a scenario, and a rig that is patient enough for a busy test machine."""
-    monkeypatch.chdir(tmp_path)
-    for bus in rig_file["buses"].values():
-        bus["timeout"] = 1
-    Path("rig.yaml").write_text(yaml.safe_dump(rig_file))
-    Path("s.yaml").write_text(yaml.safe_dump(scenario(synthetic("d"))))
-
-
-def call(line, status=0):
-    result = subprocess.run([*JOUNCE, *line.split()], capture_output=True, text=True, timeout=400)
-    assert result.returncode == status, result.stderr
-    assert "Traceback" not in result.stderr
-    return result
+pytestmark = pytest.mark.usefixtures("folder")
 
 
 @pytest.mark.parametrize(
-    "command", ["", "demo", "run", "simulate", "replay", "new", "check", "presets", "vehicle info"]
+    "command",
+    [
+        *("", "demo", "run", "simulate", "replay", "new", "check", "presets", "vehicle info"),
+        *("serve", "emulate", "faults", "ctl"),
+        *(
+            f"ctl {order}"
+            for order in ("status", "arm", "stop", "reset", "recover", "load", "mark")
+        ),
+    ],
 )
 def test_help_has_an_example(command):
     assert "Example: jounce" in call(f"{command} --help").stdout
@@ -102,62 +91,6 @@ def test_examples_run(example):
     assert subprocess.run([sys.executable, example], capture_output=True, check=True).stdout
 
 
-class Ride:
-    def __init__(self, process):
-        self.process, self.said, self.children = process, "", {}
-
-    def wait_for(self, words):
-        for line in self.process.stderr:
-            self.said += line
-            if words in line:
-                self.children = {
-                    child.name(): child for child in psutil.Process(self.process.pid).children()
-                }
-                return
-        pytest.fail(f"it never said {words!r}:\n{self.said}")
-
-    def finish(self, status):
-        out, errors = self.process.communicate(timeout=90)
-        assert self.process.returncode == status, self.said + errors
-        assert "Traceback" not in self.said + errors
-        assert not [name for name, child in self.children.items() if child.is_running()]
-        return json.loads(out)
-
-
-@contextmanager
-def riding(*options, prefix=()):
-    command = [
-        *prefix,
-        *JOUNCE,
-        "run",
-        "s.yaml",
-        "--rig",
-        "rig.yaml",
-        "--out",
-        "a.arrow",
-        "--json",
-        *options,
-    ]
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, text=True, start_new_session=True, **pipes) as process:
-        try:
-            yield Ride(process)
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-
-
-def assert_stopped_within_limits(devices):
-    base, table, wheel = devices["base"], devices["table"], devices["wheel"]
-    assert not base["powered"]
-    assert not wheel["powered"]
-    assert max(base["speed"], table["speed"], abs(wheel["torque"])) < 1e-6
-    for device, limits in [(base, (0.25, 0.6, 7)), (table, (0.05, 0.35, 15))]:
-        assert all(
-            0 < peak <= limit for peak, limit in zip(device["peak"].values(), limits, strict=True)
-        )
-
-
 def test_a_run_matches_simulate_and_replays():
     with riding("--duration", "2") as ride:
         ride.wait_for("running")
@@ -192,26 +125,6 @@ def test_ctrl_c_parks_and_leaves_nothing_behind():
     assert set(Path("/dev/shm").iterdir()) <= shared_before
 
 
-@pytest.mark.parametrize(
-    ("victim", "number", "cause"),
-    [
-        ("loop", signal.SIGKILL, "the loop stopped"),
-        ("loop", signal.SIGSTOP, "the loop stopped"),
-        ("base", signal.SIGKILL, "the base's bus stopped"),
-        ("recorder", signal.SIGKILL, "the recorder stopped"),
-    ],
-)
-def test_losing_a_process_stops_every_device_within_its_limits(victim, number, cause):
-    with riding() as ride:
-        ride.wait_for("running")
-        time.sleep(1.5)
-        ride.children[f"jounce:{victim}"].send_signal(number)
-        summary = ride.finish(1)
-    assert cause in summary["faults"][0]
-    assert_stopped_within_limits(summary["emulator"])
-    assert "bit for bit" in call("replay a.arrow").stdout
-
-
 def test_a_killed_supervisor_leaves_a_parked_rig_and_no_processes():
     with riding() as ride:
         ride.wait_for("running")
@@ -220,6 +133,8 @@ def test_a_killed_supervisor_leaves_a_parked_rig_and_no_processes():
     run = jounce.Recording.open("a.arrow")
     assert (run.faults, "Traceback" in errors) == (["the supervisor stopped"], False)
     assert run["base.leg1.position"][-1] == pytest.approx(-0.2, abs=1e-3)
+    (kept,) = events("fault recording")
+    assert jounce.Recording.open(kept["file"]).faults == ["the supervisor stopped"]
 
 
 def test_without_privileges_it_says_so_once_and_runs():
@@ -230,39 +145,6 @@ def test_without_privileges_it_says_so_once_and_runs():
         ride.wait_for("running")
         assert ride.finish(0)["faults"] == []
     assert ride.said.count("Running without locked memory or real-time priority") == 1
-
-
-def test_a_real_rig_is_the_same_but_for_its_file_and_waits_to_be_armed(rig_file):
-    from jounce.rt.emulation import run_emulator
-
-    near, far = multiprocessing.Pipe()
-    devices = multiprocessing.get_context("spawn").Process(
-        target=run_emulator, args=(load_rig("rig.yaml"), far)
-    )
-    devices.start()
-    try:
-        for name, link in near.recv().items():
-            kind = next(
-                key for key in ("can", "serial", "modbus") if key in rig_file["buses"][name]
-            )
-            rig_file["buses"][name][kind] = link.model_dump(exclude_none=True)
-        rig_file["emulated"], rig_file["wheel"]["device"]["watchdog"] = False, True
-        rig_file["plc"]["stands_in_for"] = ["table.feedback", "table.checksum", "table.watchdog"]
-        Path("rig.yaml").write_text(yaml.safe_dump(rig_file))
-        if subprocess.run(["chrt", "-f", "80", "true"], capture_output=True).returncode:
-            assert "needs real-time priority" in call("run s.yaml --rig rig.yaml", 2).stderr
-            return
-        with riding("--duration", "0.5") as ride:
-            print("arm", file=ride.process.stdin, flush=True)  # typed ahead, so it does not count
-            ride.wait_for("type arm")
-            time.sleep(1.5)
-            assert jounce.Recording.open("a.arrow").ticks == 0
-            print("arm", file=ride.process.stdin, flush=True)
-            assert ride.finish(0)["faults"] == []
-        near.send("report")
-        assert_stopped_within_limits(near.recv())
-    finally:
-        devices.kill()
 
 
 @pytest.mark.parametrize(
@@ -278,3 +160,14 @@ def test_the_loop_gets_an_isolated_core_where_there_is_one(allowed, isolated, ch
     assert (
         host.plan_cores(host.parse_cores(allowed), host.parse_cores(isolated), chosen) == expected
     )
+
+
+@pytest.mark.parametrize("name", RIGS[1:])
+def test_every_driver_rides_over_real_wires(name):
+    write_patient_rig(rig_preset(name))
+    with riding("--duration", "0.5") as ride:
+        ride.wait_for("running")
+        summary = ride.finish(0)
+    assert all(summary["emulator"][part]["set_points"] > 100 for part in ("base", "table", "wheel"))
+    assert not any(device.get("powered") for device in summary["emulator"].values())
+    assert "bit for bit" in call("replay a.arrow").stdout

@@ -8,16 +8,22 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from scenarios import scenario, synthetic
-from test_rig import post
 
 import jounce
+from jounce.core.kernel import kernel
 from jounce.rt.frame import frame_columns
+from jounce.rt.frame_reader import FrameReader
 from jounce.rt.messages import FrameRing
-from jounce.rt.recorder import FrameReader
 from jounce.rt.replay import replay
+from jounce.rt.ring import publish
 from jounce.rt.world import Setup
 
 SOURCE = scenario(synthetic("c"), duration=2)
+
+
+@kernel
+def post(ring, message, now):
+    publish(ring, message, now)
 
 
 @pytest.fixture

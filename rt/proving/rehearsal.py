@@ -172,9 +172,9 @@ class Rehearsal:
 
 def rehearse(rig: Rig) -> Rehearsal:
     """With a real rig's tight timeouts, a person steering, and a lively cue."""
-    driver = {"speed": 8, "steering": "cab" if rig.wheel else "autopilot"}
+    driver = {"speed": 12, "steering": "cab" if rig.wheel else "autopilot"}
     scenario = {"vehicle": "truck-6x6", "ground": {"flat": "asphalt"}, "driver": driver}
     rehearsal = Rehearsal(Setup.load(scenario, rig.model_copy(update={"emulated": False})))
     rehearsal.play(lively_cue)
-    rehearsal.hands_at = 0.8
+    rehearsal.hands_at = 1.2
     return rehearsal

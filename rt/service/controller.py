@@ -271,6 +271,8 @@ class Controller:
     def _enter(self, state: State) -> None:
         if state != self.state:
             usual = self.faults[0] if state == State.FAULT else _USUAL_CAUSES.get(state)
+            if self.state == State.RECOVERING and state == State.PARKING:
+                usual = "the cab is down"
             self.store.log("state", state=state.name.lower(), cause=self._cause or usual)
             self.state, self._cause = state, ""
 
