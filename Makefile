@@ -2,13 +2,24 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --disable-pip-version-check --quiet --constraint constraints.txt
 
-.PHONY: demo test lint wheel-check bench soak
+.PHONY: demo test campaign mutation lint wheel-check bench soak
 
 demo: .venv/installed
 	$(BIN)/jounce demo
 
+# The tests that run in real time take turns on one worker, and mostly wait.
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+# Ten thousand random sequences of faults, a quarter on each preset rig.
+campaign: .venv/installed
+	$(BIN)/jounce faults --campaign 2500 --seed 0 --rig emulated
+	$(BIN)/jounce faults --campaign 2500 --seed 2500 --rig emulated-servo
+	$(BIN)/jounce faults --campaign 2500 --seed 5000 --rig emulated-moog
+	$(BIN)/jounce faults --campaign 2500 --seed 7500 --rig emulated-serial
+
+mutation: .venv/installed-dev
+	$(BIN)/python tests/mutation.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -21,8 +32,9 @@ wheel-check: .venv/installed-dev
 	set -e; away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; \
 	$(BIN)/python -m build --outdir "$$away" . >/dev/null; \
 	$(PYTHON) -m venv "$$away/.venv"; cp constraints.txt "$$away"; cd "$$away"; \
+	export JOUNCE_DATA="$$away/data" JOUNCE_SOCKET="$$away/socket"; \
 	$(INSTALL) jounce-*.whl; \
-	$(BIN)/jounce new lab; \
+	$(BIN)/jounce new lab; $(BIN)/jounce check emulated-servo; \
 	$(BIN)/jounce run lab/scenario.yaml --rig lab/rig.yaml --duration 2 --out ride.arrow; \
 	$(BIN)/jounce replay ride.arrow
 
@@ -30,6 +42,7 @@ wheel-check: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python benchmarks/compute.py
 	$(BIN)/python benchmarks/real_time.py
+	$(BIN)/python benchmarks/delay.py
 	$(BIN)/python benchmarks/footprint.py 60
 
 soak: .venv/installed-dev

@@ -20,7 +20,7 @@ from jounce.rt.states import State
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
-pytestmark = pytest.mark.usefixtures("folder")
+pytestmark = [pytest.mark.usefixtures("folder"), pytest.mark.xdist_group("real time")]
 
 
 @pytest.mark.parametrize(

@@ -129,11 +129,9 @@ def assert_refused(tmp_path, contents, keys, value, message):
         ("base.device.nodes", [1, 2, 3, 4, 5, 5], "node number of its own"),
         ("base.device.bus", "table", "needs a can bus"),
         ("base.heads", [[0, 0, 0]] * 6, "base.heads: these legs cannot control"),
-        ("table.limits.stroke", 0.06, "must not exceed the device's full_scale"),
+        ("table.limits.stroke", 0.06, "full_scale: must be at least the stroke"),
         ("table.carries", ["yaw"], "cannot control every freedom"),
-        ("pedals.device.id", 9, "overlap the wheel's"),
         ("buses.base.rate", 300, "must divide 2000 Hz"),
-        ("emulated", False, "buses.base.can.channel: a real rig needs this"),
     ],
 )
 def test_a_bad_rig_names_the_place(tmp_path, rig_file, keys, value, message):
@@ -141,10 +139,11 @@ def test_a_bad_rig_names_the_place(tmp_path, rig_file, keys, value, message):
 
 
 def test_a_real_rig_must_cover_what_its_drivers_lack(tmp_path, rig_file):
-    buses = rig_file["buses"]
+    buses, rig_file["table"]["device"]["return_time"] = rig_file["buses"], 10
+    assert_refused(tmp_path, rig_file, "emulated", False, "base.can.channel: a real rig needs this")
     buses["base"]["can"]["channel"], buses["cab"]["can"]["channel"] = "vcan8", "vcan9"
-    buses["table"]["serial"]["port"], buses["plc"]["modbus"]["host"] = "/dev/null", "127.0.0.1"
-    message = "lack table.feedback, table.checksum, table.watchdog, wheel.watchdog"
+    buses["table"]["serial"]["port"], buses["plc"]["tcp"]["host"] = "/dev/null", "127.0.0.1"
+    message = "lack table.feedback, table.checksum, wheel.watchdog"
     assert_refused(tmp_path, rig_file, "emulated", False, message)
 
 

@@ -11,7 +11,6 @@ from scenarios import scenario, synthetic
 
 import jounce
 from jounce.core.kernel import kernel
-from jounce.rt.frame import frame_columns
 from jounce.rt.frame_reader import FrameReader
 from jounce.rt.messages import FrameRing
 from jounce.rt.replay import replay
@@ -122,25 +121,27 @@ def test_bad_controls_are_refused(controls):
 
 
 def all_columns():
-    setup = Setup.load(SOURCE)
-    return frame_columns(setup.scenario.vehicle, setup.rig, with_clock=True)
+    return Setup.load(SOURCE).columns(with_clock=True)
 
 
 def test_a_slow_reader_loses_frames_and_knows_it():
     ring = FrameRing()
     frame, reader = type(ring.slots[0])(), FrameReader(ring, all_columns())
-    for count in range(20_000):
+    for count in range(40_000):
         frame.time = count
         post(ring, frame, 0)
     times = np.concatenate([channels["time"] for channels in reader.read()])
-    assert reader.lost == 20_000 - len(ring.slots)
-    assert times.tolist() == list(range(reader.lost, 20_000))
+    assert reader.lost == 40_000 - len(ring.slots)
+    assert times.tolist() == list(range(reader.lost, 40_000))
 
 
 def test_every_channel_is_documented():
     text = (Path(__file__).parents[1] / "docs" / "recordings.md").read_text()
     documented = set()
-    for stem, options, end in re.findall(r"`([a-z_.WN]+)(?:\{([a-z_,]+)\})?([a-z_]*)`", text):
+    for stem, options, end in re.findall(r"`([a-z_.WN8]+)(?:\{([a-z_,]+)\})?([a-z_]*)`", text):
         documented |= {stem + option + end for option in options.split(",")}
-    names = {re.sub(r"\d", "N", re.sub(r"\d[lr]", "W", column.name)) for column in all_columns()}
+    names = {
+        re.sub(r"(?<=leg)\d|(?<=axis)\d", "N", re.sub(r"\d[lr]", "W", column.name))
+        for column in all_columns()
+    }
     assert names - documented == set()
