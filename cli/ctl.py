@@ -7,6 +7,7 @@ import typer
 
 from jounce.cli import options
 from jounce.cli.terminal import describe_dose, print_json
+from jounce.core.errors import InputError, RefusedError
 from jounce.rt.service.control import ask
 from jounce.rt.service.places import socket_path
 
@@ -60,8 +61,13 @@ def load(scenario: options.Scenario, json: options.Json = False) -> None:
 
     Example: jounce ctl load lab/scenario.yaml
     """
-    path = Path(scenario).expanduser()
-    _send("load", json, SLOW, scenario=str(path.absolute()) if path.suffix else scenario)
+    path = Path(scenario)
+    _send(
+        "load",
+        json,
+        SLOW,
+        scenario=str(path.absolute()) if path.suffix or "/" in scenario else scenario,
+    )
 
 
 def mark(
@@ -75,7 +81,12 @@ def mark(
 
 
 def _send(command: str, as_json: bool, timeout: float = QUICK, **arguments: Any) -> None:
-    status = ask(socket_path(), {"command": command, **arguments}, timeout)
+    try:
+        status = ask(socket_path(), {"command": command, **arguments}, timeout)
+    except (InputError, RefusedError) as error:
+        if as_json:
+            print_json({"error": str(error)})
+        raise
     if as_json:
         print_json(status)
         return

@@ -62,6 +62,8 @@ def run(
         try:
             desk = stack.enter_context(closing(Desk(socket_path())))
         except (RefusedError, InputError) as error:
+            if not setup.rig.emulated:  # `ctl stop` would go to the other, and seem to work
+                raise
             line.tell(f"`jounce ctl` cannot reach this ride. {error}")
         job = Job(rider=rider, out=out, force=force)
         summary = ride_once(controller, desk, TerminalOperator(line), job, not unoccupied)

@@ -1,5 +1,6 @@
 """Read users' files: presets by name, YAML against a schema, with errors that name the line."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -8,7 +9,7 @@ import yaml
 from pydantic import ValidationError
 
 from jounce.core.errors import InputError, suggest
-from jounce.core.schema import KeyProblem, Spec, plain_key
+from jounce.core.schema import KeyProblem, Spec, at_home, plain_key
 
 Model = TypeVar("Model", bound=Spec)
 Source = str | Path | Mapping[str, Any]  # a preset's name, a file, or the contents of one
@@ -50,11 +51,11 @@ def load(source: Source, model: type[Model], presets: Path, folder: Path = Path(
 
 
 def _find(name: str, presets: Path, folder: Path) -> Path:
-    known, path = presets_in(presets), folder / Path(name).expanduser()
+    known, path = presets_in(presets), folder / at_home(name)
     if name.lower() in known:
         return known[name.lower()]
-    if not path.suffix and not path.exists():
-        raise InputError(f"{name!r} is neither a file nor a preset; {suggest(name, known)}")
+    if not path.suffix and not os.access(path, os.F_OK):
+        raise InputError(f"{name[:100]!r} is neither a file nor a preset; {suggest(name, known)}")
     return path
 
 

@@ -1,5 +1,6 @@
 """Building blocks for the files that users write."""
 
+import os
 import re
 from itertools import pairwise
 from pathlib import Path
@@ -76,7 +77,12 @@ def _integer(value: object) -> object:
 
 
 def _beside_file(path: Path, info: ValidationInfo) -> Path:
-    return (folder_of(info) / path.expanduser()).resolve()
+    return (folder_of(info) / at_home(path)).resolve()
+
+
+def at_home(path: str | Path) -> Path:
+    """With ~ expanded. Unlike pathlib, it leaves a user that does not exist as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def folder_of(info: ValidationInfo) -> Path:

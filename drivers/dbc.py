@@ -61,6 +61,7 @@ class Pedal(Input):
 
     released: Number
     pressed: Number
+    uses_top_codes: bool = False  # which in most layouts mean "error" and "not available"
 
     def check(self, signal: Signal) -> None:
         if signal.raw(self.released) == signal.raw(self.pressed):
@@ -69,11 +70,13 @@ class Pedal(Input):
         for key, reading in ("released", self.released), ("pressed", self.pressed):
             if not (low <= signal.raw(reading) <= high and signal.is_data(signal.raw(reading))):
                 raise KeyProblem("is not a value that the signal can have; check the DBC", key)
+            if signal.raw(reading) >= high - 1 and not self.uses_top_codes:
+                message = "often means 'not available'; if it does not, add `uses_top_codes: true`"
+                raise KeyProblem(message, key)
 
     def read(self, signal: Signal, raw: float) -> float | None:
         travel = (signal.scaled(raw) - self.released) / (self.pressed - self.released)
-        # The top codes are excuses in most layouts, whether or not the file says so.
-        is_excuse = raw >= signal.raw_range[1] - 1 and not -1e-9 <= travel <= 1 + 1e-9
+        is_excuse = raw >= signal.raw_range[1] - 1 and not self.uses_top_codes
         if is_excuse or not (signal.is_data(raw) and -OVERTRAVEL <= travel <= 1 + OVERTRAVEL):
             return None
         return min(1.0, max(0.0, travel))
@@ -250,4 +253,6 @@ class Listener(Driver):
                 self.waiting_for = f"the {key} signal"
                 return []
         self.phase = Phase.ENABLED if power.is_on else Phase.READY
+        if "throttle" in self._inputs and self.feedback[0] > OVERTRAVEL and not power.is_on:
+            self.phase, self.waiting_for = Phase.STARTING, "the throttle to be released"
         return []

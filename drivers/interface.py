@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 from jounce.core.schema import Spec, Word
 
@@ -139,6 +139,10 @@ class DeviceSpec(Spec, ABC):
 
     def check(self, wiring: Wiring) -> None:
         """Raise KeyProblem if these settings do not suit the rest of the rig."""
+
+    def slowed(self, share: float) -> Self:
+        """For limits that have been lowered to this share."""
+        return self
 
     def admits(self, command: Sequence[float]) -> bool:
         """Whether the device would accept this pose."""

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from jounce.core.constants import TICK_NS
+from jounce.core.constants import TICK, TICK_NS
 from jounce.core.kernel import prepare
 from jounce.drivers.interface import Phase, Power, Role
 from jounce.drivers.transports import LinkError, Transport
@@ -19,6 +19,12 @@ LAG = 40_000  # ns after a tick's deadline at which a bus wakes, for the tick to
 RECONNECT = SECOND  # between tries to open a link
 FAREWELL_PERIODS = 10  # for "off" to get through, once everything is at rest
 POWER_DOWN = SECOND  # the longest to wait for devices to confirm it
+
+
+def grid_phase(rig: Rig, bus: str) -> int:
+    """In ns. Buses take turns, so that none waits for another on a core that they share."""
+    first, _ = next(rig.devices(bus))
+    return GRID_PHASE + (1 + 2 * first) * TICK_NS * (rig.buses[bus].period > 2 * TICK)
 
 
 class Bus:
@@ -42,9 +48,7 @@ class Bus:
             for role, _ in rig.devices(name)
         ]
         self.is_urgent = any(device.spec.is_urgent for device in self.devices)
-        # Buses take turns, so that none waits for another on a core that they share.
-        turn = 1 + 2 * self.devices[0].role if self.period > 2 * TICK_NS else 0
-        self.phase = GRID_PHASE + turn * TICK_NS
+        self.phase = grid_phase(rig, name)
         self.is_dismissed = self.is_finished = False
         self._connect, self._connect_at = connect, 0
         self._transport: Transport | None = None

@@ -24,7 +24,8 @@ def _scaled(spec: Model, share: float, *names: str) -> Model:
 
 def _slowed(part: AnyMover, share: float) -> AnyMover:
     """All three alike, which leaves the limiter's bandwidth as it was."""
-    return _with(part, limits=_scaled(part.limits, share, "speed", "acceleration", "jerk"))
+    limits = _scaled(part.limits, share, "speed", "acceleration", "jerk")
+    return _with(part, limits=limits, device=part.device.slowed(share))
 
 
 def for_commissioning(rig: Rig) -> Rig:

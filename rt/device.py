@@ -21,7 +21,7 @@ from jounce.rt.watch import latch
 
 RETRY = 1.0  # s before a driver that failed in standby is replaced
 REMEMBERED = 5.0  # s for which its failure explains its successor's wait
-PARKED = 0.005  # m from park, within which a device that sinks may be let go
+PARKED = 0.005  # m above park, below which a device that sinks may be let go
 FURTHEST = 1.25  # times the stroke: a start beyond it means a wrong scale or zero
 SERVO_LAG, REPORT_PERIODS, LEAST_WINDOW = 0.02, 6, 0.005  # s, periods and m of following error
 
@@ -114,7 +114,7 @@ class MovingDevice(Device):
 
     def _asked(self, power: Power) -> Power:
         if power == Power.OFF and self.wiring.sinks:
-            is_parked = all(abs(value - self.wiring.park) < PARKED for value in self._feedback)
+            is_parked = max(self._feedback) < self.wiring.park + PARKED
             return Power.OFF if is_parked else Power.HOLD
         return power
 

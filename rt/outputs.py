@@ -45,6 +45,7 @@ class Outputs(Record):
     ride_speed: float
     lift_speed: float
     park: Axes
+    table_park: float
     feel: Feel
     table_lines: Annotated[Array[Spatial], MAX_AXES]
     crossover: Crossover
@@ -64,6 +65,7 @@ def make_outputs(rig: Rig) -> Outputs:
         ride_speed=limiters.base.max_speed,
         lift_speed=min(LIFT_SPEED, limiters.base.max_speed / 2, limiters.base.max_cab_speed / 2),
         park=[rig.base.park] * LEGS,
+        table_park=table.park if table else 0.0,
         feel=make_feel(rig),
         table_lines=[axis.line for axis in table.axes] if table else [],
         limiters=limiters,
@@ -126,7 +128,7 @@ def _play(outputs: Outputs, sequencer: Sequencer, pose: Spatial) -> None:
         outputs.lowered[leg] = outputs.park[leg] if is_running else outputs.lowered[leg]
         legs[leg] += outputs.lowered[leg] * low
     for axis in range(limiters.table.count):
-        outputs.table_start[axis] = 0.0 if is_running else outputs.table_start[axis]
+        outputs.table_start[axis] = outputs.table_park if is_running else outputs.table_start[axis]
         axes[axis] = power(crossover.table, outputs.table_lines[axis])
         axes[axis] += outputs.table_start[axis] * low
     # A start from beyond the limiter's reach would otherwise begin with a dash to within it.

@@ -42,6 +42,7 @@ PRESETS = Path(__file__).parent / "presets" / "rigs"
 FREEDOMS = ("roll", "pitch", "yaw", "surge", "sway", "heave")  # in the order of a Spatial
 REAL_TIMEOUT, EMULATED_TIMEOUT = 0.025, 0.25  # s; the second is long enough for a laptop
 MIN_TIMEOUT_PERIODS = 3
+LOWEST_PARK = 0.9  # of the stroke, below the middle, for actuators that sink
 WORST_CONDITION = 1e3  # of an actuator layout, beyond which it is as good as singular
 
 
@@ -83,6 +84,12 @@ class Mover(Part):
     unpowered: Word[Literal["holds", "sinks"]]
     following_error: Positive[Length] | None = None
 
+    @property
+    def would_drop(self) -> bool:
+        """If it were let go anywhere but at the bottom."""
+        device = self.device
+        return self.unpowered == "sinks" and not (device.parks_itself or device.takes == "tone")
+
 
 class Base(Mover):
     park: Length
@@ -94,6 +101,10 @@ class Base(Mover):
     def _buildable(self) -> Self:
         if abs(self.park) > self.limits.reach:
             raise KeyProblem(f"must be within {self.limits.reach:.3f} m of mid-stroke", "park")
+        if self.would_drop and self.park > (highest := -LOWEST_PARK * self.limits.stroke):
+            raise KeyProblem(
+                f"legs that sink are let go here; make it {highest:.3f} or less", "park"
+            )
         spans = [
             Vec(*h) + Z_AXIS * self.height - Vec(*f)
             for f, h in zip(self.feet, self.heads, strict=True)
@@ -141,6 +152,10 @@ class Table(Mover):
             )
         _require_stiff(self.lines[:, [FREEDOMS.index(key) for key in self.carries]], "axes", "axes")
         return self
+
+    @property
+    def park(self) -> float:
+        return -LOWEST_PARK * self.limits.stroke if self.would_drop else 0.0
 
     @property
     def lines(self) -> np.ndarray:
@@ -221,13 +236,13 @@ class Rig(Spec):
         bus = self.buses[part.device.bus]
         timing = (bus.period, self.timeout(part.device.bus))
         wiring = Wiring(role, bus.link.kind, *timing, bus.link.bit_rate, self.emulated)
-        if not isinstance(part, Mover):
+        if not isinstance(part, Base | Table):
             return wiring
         return wiring._replace(
             **part.limits.model_dump(exclude={"jerk"}),
             axes=len(part.axes) if isinstance(part, Table) else LEGS,
-            park=part.park if isinstance(part, Base) else 0.0,
-            sinks=part.unpowered == "sinks",
+            park=part.park,
+            sinks=part.would_drop,
         )
 
     @model_validator(mode="after")

@@ -49,7 +49,7 @@ class Fault(IntEnum):
 FIRST_PARKING_FAULT = int(Fault.SUPERVISOR_SILENT)
 
 _MEANINGS = {
-    Fault.DEVICE: "the {device} failed",
+    Fault.DEVICE: "a fault at the {device}",
     Fault.BUS_SILENT: "the process for the {device}'s bus stopped",
     Fault.LOOP_SILENT: "the loop stopped sending set-points",
     Fault.NOT_ENABLED: "the {device} did not enable in time",

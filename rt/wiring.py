@@ -47,7 +47,7 @@ class WiredRig(Rig):
         for name, bus in self.buses.items():
             for (first, one), (second, other) in combinations(self.devices(name), 2):
                 with _in_device(second):
-                    if not bus.can:
+                    if not (bus.can and {first, second} & _LISTENERS):
                         raise KeyProblem(f"is the {first.key}'s; give it one of its own", "bus")
                     if one.can_ids & other.can_ids and {first, second} != _LISTENERS:
                         message = f"its CAN identifiers overlap the {first.key}'s"
@@ -94,7 +94,7 @@ class WiredRig(Rig):
         return traffic / self.buses[name].link.capacity
 
 
-_LISTENERS = {Role.PEDALS, Role.ACCELEROMETER}  # which may share a frame
+_LISTENERS = {Role.PEDALS, Role.ACCELEROMETER}  # which send nothing, and may share a frame
 
 
 def load_wired_rig(source: Source) -> WiredRig:

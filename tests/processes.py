@@ -115,7 +115,7 @@ def assert_stopped_within_limits(devices):
     assert not base["powered"]
     assert not wheel["powered"]
     assert max(base["speed"], table["speed"], abs(wheel["torque"])) < 1e-6
-    for device, limits in [(base, (0.25, 0.6, 7)), (table, (0.05, 0.35, 15))]:
+    for device, limits in [(base, (0.25, 0.6, 7, 400)), (table, (0.05, 0.35, 15, 3000))]:
         assert device["set_points"] > 0
         assert all(
             peak <= limit for peak, limit in zip(device["peak"].values(), limits, strict=True)

@@ -133,6 +133,7 @@ def test_a_killed_supervisor_leaves_a_parked_rig_and_no_processes():
     run = jounce.Recording.open("a.arrow")
     assert (run.faults, "Traceback" in errors) == (["the supervisor stopped"], False)
     assert run["base.leg1.position"][-1] == pytest.approx(-0.2, abs=1e-3)
+    assert events("state")[-1]["state"] == "fault"
     (kept,) = events("fault recording")
     assert jounce.Recording.open(kept["file"]).faults == ["the supervisor stopped"]
 

@@ -5,6 +5,7 @@ import math
 import os
 import socket
 import struct
+from collections import Counter
 
 import can
 import pytest
@@ -22,6 +23,8 @@ from jounce.drivers.links import CanLink, SerialLink, TcpLink
 from jounce.drivers.modbus.registers import Register
 from jounce.drivers.transports import LinkError, open_link
 from jounce.rt.messages import read_note
+from jounce.rt.proving.rehearsal import rehearse
+from jounce.rt.proving.wire import Trouble
 from jounce.rt.states import Command, State
 from jounce.rt.wiring import load_wired_rig
 
@@ -109,11 +112,21 @@ def test_an_eds_that_does_not_fit_is_refused(shared, more, words):
         load_wired_rig(with_eds(shared, "e35.eds", **more))
 
 
+def unhomed(**device):
+    """Ready to arm, on legs that have brakes and so are not lying on their switches."""
+    rig_file = changed("emulated-servo", "base.unpowered", "holds")
+    rig_file["base"]["device"] |= device
+    rig = on_the_road(rig=rig_file)
+    rig.get_ready()
+    return rig
+
+
 def test_homing_happens_once_after_arming_at_its_own_speed():
-    rig = on_the_road(rig="emulated-servo")
+    rig = unhomed()
     for servo, position in zip(rig.devices[Role.BASE].servos, range(6), strict=True):
         servo.position = -0.225 - position * 0.004
-    rig.get_ready()
+    rig.run(0.1)
+    rig.track.clear()
     rig.command(Command.ARM)
     rig.run_until(lambda: rig.frame.inputs.is_enabled, 5)
     assert legs(rig)[-1] == pytest.approx(-0.2475, abs=2e-4)
@@ -129,9 +142,84 @@ def test_homing_happens_once_after_arming_at_its_own_speed():
     assert legs(rig).min() > -0.15
 
 
-def test_a_stop_ends_homing_at_once():
-    rig = on_the_road(rig="emulated-servo")
+def test_if_one_drive_has_lost_its_home_all_go_down_together():
+    rig = unhomed().start()
+    rig.devices[Role.BASE].reboot()
+    rig.run(1.5)
+    rig.restart(is_recovery=True)
+    rig.track.clear()
     rig.get_ready()
+    rig.command(Command.RECOVER)
+    assert rig.run_until(lambda: rig.loop.set_point.is_last, 20)
+    spread = legs(rig).max(axis=1) - legs(rig).min(axis=1)
+    assert spread.max() < spread[0] + 0.001
+    assert (legs(rig)[-1], rig.faults) == (pytest.approx(-0.225, abs=1e-4), [])
+
+
+def test_homing_is_stopped_if_a_drive_takes_its_speed_in_another_unit():
+    for told, ends in ({}, "homes far too fast"), ({"speed_unit": 5e-6}, ""):
+        rig = unhomed(**told)
+        for drive in rig.devices[Role.BASE].drives:
+            drive.units, drive.servo.position = (1e-6, 5e-6, 1e-6), -0.2
+        rig.command(Command.ARM)
+        rig.run(1)
+        assert ends in " ".join(rig.faults)
+        assert (bool(rig.faults), legs(rig)[-1].min() > -0.225) == (bool(ends), True)
+
+
+def test_homing_is_stopped_if_a_leg_stays_behind():
+    rig = unhomed()
+    for servo in rig.devices[Role.BASE].servos:
+        servo.position = 0.0
+    servo.is_jammed = True
+    rig.command(Command.ARM)
+    rig.run(3)
+    assert "drive 6 has stalled" in rig.faults[0]
+    assert legs(rig)[-1].min() > -0.025
+
+
+def test_drives_that_wait_for_another_do_not_sag_away():
+    rig = unhomed()
+    base = rig.devices[Role.BASE]
+    base.will_enable = False
+    rig.command(Command.ARM)
+
+    def sag():
+        for drive in base.drives:
+            drive.servo.position -= 1e-5 * drive.is_following
+
+    rig.run(3, sag)
+    assert "drive 4 does not enable" in rig.faults[0]
+    assert legs(rig).min() > -0.226
+
+
+def test_eight_drives_home_within_the_send_queue():
+    rig_file = changed("emulated-servo", "buses.table.rate", 200)
+    table = rig_file["table"]
+    table["axes"] = (table["axes"] * 3)[:8]
+    table["device"] |= {
+        "nodes": [*range(1, 9)],
+        "homing": {"method": 17, "speed": 0.03},
+        "zero": -0.0495,
+    }
+    rig = on_the_road(rig=rig_file)
+    rig.wires["table"].log = []
+    assert rig.start().state == State.RUNNING
+    assert (
+        max(Counter(time for time, is_sent, _ in rig.wires["table"].log if is_sent).values()) == 10
+    )
+
+
+def test_a_table_that_sinks_is_raised_from_its_rests_and_lowered_onto_them():
+    rig = on_the_road(rig=changed("emulated-servo", "table.unpowered", "sinks")).start()
+    assert abs(rig.track.positions(Role.TABLE)[-1]).max() < 0.01
+    rig.command(Command.STOP)
+    rig.run_until(lambda: not rig.devices[Role.TABLE].is_enabled, 9)
+    assert rig.track.positions(Role.TABLE)[-10] == pytest.approx(-0.045, abs=5e-4)
+
+
+def test_a_stop_ends_homing_at_once():
+    rig = unhomed()
     rig.command(Command.ARM)
     rig.run(0.5)
     rig.command(Command.STOP)
@@ -198,6 +286,13 @@ def test_an_openffboard_is_silenced_before_it_is_given_an_effect():
     ]
 
 
+def test_a_table_too_slow_for_its_bus_is_never_ready():
+    rig = rehearse(load_wired_rig("emulated-moog"))
+    rig.wires["table"].disturb(Trouble.LATE, 9, 1.0, (0, 0.003))
+    assert not rig.get_ready(2)
+    assert "too slowly" in read_note(rig.memory.buses.read_only.stations[Role.TABLE])
+
+
 def test_word_order():
     for order, registers in ("high-first", {7: 0x3FC0, 8: 0}), ("low-first", {7: 0, 8: 0x3FC0}):
         register = Register(address=7, type="float32", word_order=order)
@@ -221,6 +316,13 @@ def test_j1939_pedals_and_gears_are_read_from_any_sender_at_any_priority():
         driver.receive(j1939(61445, 0, raw), 0)
         assert driver.feedback == [1, pytest.approx(0.2), Selector[selector]]
     assert not driver.fault
+
+
+def test_the_rig_waits_for_the_throttle_to_be_released():
+    driver = driver_of("emulated", Role.PEDALS)
+    driver.receive(CanFrame(110, b"\xff" * 8), 0)  # which in this layout is half way
+    driver.cycle(Power.OFF, [], 0)
+    assert (driver.phase, driver.waiting_for) == (Phase.STARTING, "the throttle to be released")
 
 
 def test_a_chosen_sender_is_the_only_one_heard():
@@ -265,11 +367,11 @@ def test_a_cars_own_layout(tmp_path, data, expected):
     device["gear"] = {"signal": "Lever", "positions": {"park": 1, "reverse": 2, "drive": 8}}
     driver = driver_of(changed("emulated", "pedals.device", device), Role.PEDALS)
     driver.receive(CanFrame(513, bytes.fromhex(data)), 0)
-    driver.cycle(Power.OFF, [], 0)
+    driver.cycle(Power.ON, [], 0)
     if isinstance(expected, str):
         assert f"the {expected} signal is not available" in driver.fault
     elif expected:
-        assert (driver.feedback, driver.phase) == (pytest.approx(expected), Phase.READY)
+        assert (driver.feedback, driver.phase) == (pytest.approx(expected), Phase.ENABLED)
     else:
         assert driver.phase == Phase.STARTING
 
@@ -314,8 +416,13 @@ def test_frame_lengths_match_the_published_worst_cases():
         ("emulated-servo", "base.device.homing.speed", 0.2, "homing.speed: must be less"),
         ("emulated", "wheel.device.driver", "odrve", "did you mean 'odrive'"),
         ("emulated", "wheel.device", rig_preset()["plc"]["device"], "is for the plc"),
+        ("emulated", "base.unpowered", "sinks", "legs that sink are let go here"),
+        ("emulated", "buses.base.rate", 30, "cannot hold the bus's period"),
+        ("emulated", "pedals.device.brake.pressed", 32767, "uses_top_codes"),
         ("emulated", "wheel.damping", 5, "buzz"),
         ("emulated", "wheel.device.node", 3, "identifiers overlap"),
+        ("emulated-servo", "table.device.bus", "wheel", "no device is on this bus"),
+        ("emulated", "wheel.device.bus", "base", "give it one of its own"),
         ("emulated", "pedals.device.brake.signal", "Imput2", "did you mean 'input2'"),
         ("emulated", "pedals.device.brake.signal", "input1", "another input has this signal"),
         ("emulated-servo", "pedals.device.brake.pressed", 102, "brake.pressed: is not a value"),

@@ -225,7 +225,7 @@ def test_late_modbus_replies_never_pass_for_the_plcs_present_state(name):
 def test_a_drive_that_quick_stops_is_not_restarted(unpowered):
     """The profile's own trap: "enable" takes a drive out of a quick stop."""
     rig_file = rig_preset()
-    rig_file["base"]["unpowered"] = unpowered
+    rig_file["base"] |= {"unpowered": unpowered, "park": -0.23}
     rig = lively(rig_file)
     drive = rig.devices[Role.BASE].drives[2]
     drive.state, drive.will_enable = DriveState.QUICK_STOPPING, False

@@ -67,6 +67,15 @@ def test_a_base_with_a_controller_of_its_own_goes_to_rest_by_itself(name, rest, 
     assert legs(rig)[-1] == pytest.approx(rest, abs=0.002)
 
 
+def test_an_open_belt_is_a_gentle_stop_and_nothing_has_power_until_it_is_closed():
+    rig = lively("emulated-serial")
+    rig.emulated.plc.closed &= ~Closed.BELT
+    assert_stops(rig)  # within the cab's limit
+    resting = legs(rig)[-1]
+    rig.run(3)
+    assert (legs(rig)[-1] == resting).all()
+
+
 def stranded(name="emulated"):
     """Tilted and high, after a fault of the wheel, with a controller ready to recover."""
     rig = lively(name)

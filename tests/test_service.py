@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import stat
@@ -57,7 +58,9 @@ def test_a_day_in_the_service():
         assert stat.S_IMODE(socket_path().stat().st_mode) == 0o660
         assert "another Jounce owns this" in call("serve", 1).stderr
         assert "bad.yaml:1" in call("ctl load bad.yaml", 2).stderr
-        assert "the state is standby" in call("ctl recover", 1).stderr
+        Path("odd.yaml").write_text(yaml.safe_dump(scenario({"profile": "~nobody-at-all/a.csv"})))
+        assert "does not exist" in json.loads(call("ctl load odd.yaml --json", 2).stdout)["error"]
+        assert "neither a file nor a preset" in call(f"ctl load {'x' * 300}", 2).stderr
         assert not list((data_folder() / "emulated" / "recordings").iterdir())
 
         first = json.loads(call("ctl arm --json").stdout)["recording"]
@@ -65,6 +68,7 @@ def test_a_day_in_the_service():
         call("ctl mark sneeze")
         call("ctl stop")
         await_state("standby")
+        shutil.rmtree(data_folder() / "emulated" / "faults")  # which is made again
         call("ctl load short.yaml")
         second = ctl("arm")
         assert second["processes"]["bus:base"] == status["processes"]["bus:base"]
@@ -83,7 +87,7 @@ def test_a_day_in_the_service():
         ("arming", "armed"),
         ("running", "the cab has risen"),
         ("parking", "the ride has run its course"),
-        ("standby", "the cab is parked"),
+        ("standby", "the ride is over"),
     ]
     assert ("parking", "stopped") in states
     assert events("mark")[0]["text"] == "sneeze"
@@ -159,6 +163,24 @@ def test_an_emergency_stop_is_latched_until_released_and_the_cab_can_be_lowered(
         assert ctl("reset")["faults"] == []
 
 
+def test_a_cab_left_up_by_a_dead_controller_is_lowered_from_standby():
+    with emulating() as emulator:
+        with serving():
+            ctl("arm")
+            await_status(lambda status: status["stroke"] < 0.7)
+        assert await_still()["base"]["positions"][0] > -0.18
+        emulator.type("unplug cab")
+        with serving():
+            status = ctl("status")
+            assert (status["state"], "not parked" in status["warnings"][0]) == ("standby", True)
+            ctl("recover")
+            await_state("recovering")
+            assert await_state("standby")["warnings"] == []
+            assert emulated()["devices"]["base"]["positions"] == pytest.approx([-0.2] * 6, abs=1e-4)
+            emulator.type("plug cab")
+            await_status(lambda status: not status["waiting_for"])
+
+
 def test_a_process_lost_in_standby_is_a_fault_that_a_reset_mends():
     with serving():
         for victim in ("loop", "bus:cab", "recorder", "emulator"):
@@ -206,6 +228,18 @@ def test_a_full_disk_parks_the_ride_keeps_the_fault_and_refuses_the_next(monkeyp
         assert kept["base.leg1.position"][-1] == pytest.approx(-0.2, abs=1e-3)
         assert "No space left" in (recording.parents[1] / "events.jsonl").read_text()
         assert "MB of disk" in call("ctl arm", 1).stderr
+
+
+def test_it_does_not_arm_without_its_log_or_ride_on_without_its_recording():
+    log = data_folder() / "emulated" / "events.jsonl"
+    with serving():
+        log.unlink()
+        log.mkdir()
+        assert "events.jsonl: cannot be written" in call("ctl arm", 1).stderr
+        assert "events.jsonl: cannot be written" in call("ctl mark lost", 1).stderr
+        log.rmdir()
+        Path(ctl("arm")["recording"]).unlink()
+        assert await_state("fault")["faults"] == ["the recorder stopped: its file was deleted"]
 
 
 def test_no_client_can_upset_the_service():

@@ -39,8 +39,21 @@ def needed_modes(spec: Cia402Spec) -> int:
     return 1 << words.CYCLIC_POSITION - 1 | bool(spec.homing) << words.HOMING - 1
 
 
-def check_against_sheet(spec: Cia402Spec, wiring: Wiring, sheet: Sheet) -> None:
+def check_settings(spec: Cia402Spec, wiring: Wiring) -> None:
     settings = list(_own_settings(spec, wiring, spec.nodes[0]))
+    for place, value, _, _ in settings:
+        if value >= 256**place.size:
+            fix = "choose a whole number of milliseconds" if place.size == 1 else "check the units"
+            what = "the bus's period" if place.size == 1 else value
+            raise KeyProblem(f"object {place} cannot hold {what}; {fix}")
+    if sheet := spec.sheet:
+        _check_against_sheet(spec, wiring, sheet, settings)
+        _check_added(spec, sheet, settings)
+
+
+def _check_against_sheet(
+    spec: Cia402Spec, wiring: Wiring, sheet: Sheet, settings: list[Setting]
+) -> None:
     for place, _, is_optional, _ in settings:
         entry, is_needed = sheet.get(place), not is_optional and place != words.HEARTBEAT_CONSUMER
         if is_needed and not (entry and entry.is_writable):
@@ -52,6 +65,8 @@ def check_against_sheet(spec: Cia402Spec, wiring: Wiring, sheet: Sheet) -> None:
         rates = ", ".join(map(str, sorted(sheet.bit_rates)))
         raise KeyProblem(f"this drive takes only the bit rates {rates}; change the bus's", "eds")
 
+
+def _check_added(spec: Cia402Spec, sheet: Sheet, settings: list[Setting]) -> None:
     own = {place[:2] for place in (*SENT, words.MODE, *(setting.place for setting in settings))}
     for key, value in spec.settings.items():
         try:
@@ -66,19 +81,22 @@ def check_against_sheet(spec: Cia402Spec, wiring: Wiring, sheet: Sheet) -> None:
 
 
 def _own_settings(spec: Cia402Spec, wiring: Wiring, node: int) -> Iterator[Setting]:
-    def counts(metres: float) -> int:
-        return max(1, round(metres * abs(spec.counts_per_metre)))
+    def counts(value: float, order: int) -> int:
+        """Of a length, or of its first or second derivative."""
+        return max(1, round(value / spec.units[order]))
 
     # It outlasts the driver's own patience, so a drive never stops while the driver carries on.
     watchdog = math.ceil(round(spec.coast_time(wiring) * 1000, 6))
     yield Setting(words.HEARTBEAT_CONSUMER, CONTROLLER_NODE << 16 | watchdog)
-    yield Setting(words.ON_LOST_CONNECTION, words.QUICK_STOP_WHEN_LOST, is_optional=True)
+    yield Setting(
+        words.ON_LOST_CONNECTION, words.QUICK_STOP_WHEN_LOST, is_optional=not wiring.sinks
+    )
     option = words.STOP_AND_HOLD if wiring.sinks else words.STOP_AND_DISABLE
     yield Setting(words.QUICK_STOP_OPTION, option, is_optional=not wiring.sinks)
-    yield Setting(words.QUICK_STOP_DECELERATION, counts(spec.quick_stop))
-    yield Setting(words.MAX_SPEED, counts(wiring.speed), is_optional=True)
-    yield Setting(words.MAX_ACCELERATION, counts(wiring.acceleration), is_optional=True)
-    yield Setting(words.FOLLOWING_WINDOW, counts(wiring.stroke / 2), is_optional=True)
+    yield Setting(words.QUICK_STOP_DECELERATION, counts(spec.quick_stop, 2))
+    yield Setting(words.MAX_SPEED, counts(wiring.speed, 1), is_optional=True)
+    yield Setting(words.MAX_ACCELERATION, counts(wiring.acceleration, 2), is_optional=True)
+    yield Setting(words.FOLLOWING_WINDOW, counts(wiring.stroke / 2, 0), is_optional=True)
 
     tenths = round(wiring.period * 1e4)  # of a millisecond
     period, exponent = (tenths, -4) if tenths % 10 else (tenths // 10, -3)
@@ -87,16 +105,18 @@ def _own_settings(spec: Cia402Spec, wiring: Wiring, node: int) -> Iterator[Setti
     yield Setting(words.PERIOD_EXPONENT, exponent)
     if homing := spec.homing:
         yield Setting(words.HOMING_METHOD, homing.method)
-        yield Setting(words.SWITCH_SPEED, counts(homing.speed))
-        yield Setting(words.ZERO_SPEED, counts(homing.speed / 4))
-        yield Setting(words.HOMING_ACCELERATION, counts(homing.speed * 10))
+        yield Setting(words.SWITCH_SPEED, counts(homing.speed, 1))
+        yield Setting(words.ZERO_SPEED, counts(homing.speed / 4, 1))
+        yield Setting(words.HOMING_ACCELERATION, counts(homing.speed * 10, 2))
         yield Setting(words.HOME_OFFSET, 0, is_optional=True)  # its sign differs between makers
 
     yield from _mapping(words.RPDO_SETTINGS, Service.RPDO + node, SENT)
     yield from _mapping(words.TPDO_SETTINGS, Service.TPDO + node, RECEIVED)
-    for number in (1, 2, 3):  # the other TPDOs would only crowd the bus
-        can_id = Service.TPDO + 0x100 * number + node | words.NO_REMOTE_REQUESTS | words.PDO_OFF
-        yield Setting(Object(words.TPDO_SETTINGS + number, 1, 4), can_id, True, ~words.PDO_OFF)
+    # The other TPDOs would crowd the bus, and the other RPDOs obey whoever uses their identifiers.
+    for address, first in (words.TPDO_SETTINGS, Service.TPDO), (words.RPDO_SETTINGS, Service.RPDO):
+        for number in (1, 2, 3):
+            can_id = first + 0x100 * number + node | words.NO_REMOTE_REQUESTS | words.PDO_OFF
+            yield Setting(Object(address + number, 1, 4), can_id, True, ~words.PDO_OFF)
 
 
 def _mapping(address: int, can_id: int, places: Sequence[Object]) -> Iterator[Setting]:

@@ -5,13 +5,14 @@ from collections import deque
 from collections.abc import Sequence
 
 from jounce.drivers.cia402 import words
-from jounce.drivers.cia402.errands import DriveError, Errand, Node
+from jounce.drivers.cia402.drive import Drive
+from jounce.drivers.cia402.errands import DriveError, Errand
 from jounce.drivers.cia402.spec import CONTROLLER_NODE, Cia402Spec
 from jounce.drivers.cia402.words import PDO, SDO, Control, DriveState, Service
 from jounce.drivers.interface import CanFrame, Driver, Phase, Power, Wiring
 
 SEND_QUEUE = 10  # frames: SocketCAN's default, which a cycle's burst must fit
-STATUS_LAG = 4  # cycles for a control word to show in the status word, with room to spare
+ENABLE_TIME = 2.5  # s
 
 _SYNC = CanFrame(Service.SYNC)
 _HEARTBEAT = CanFrame(Service.HEARTBEAT + CONTROLLER_NODE, words.OPERATIONAL)
@@ -23,46 +24,14 @@ _TOWARDS_ENABLED = {
 }
 
 
-class Drive:
-    def __init__(self, number: int, spec: Cia402Spec, wiring: Wiring) -> None:
-        self.node = Node(number, spec, wiring)
-        self.name = f"drive {number}"
-        self.errand: Errand[None] | None = self._start()
-        self.is_started = False
-        self.is_homed = spec.homing is None
-        self.is_seeking = False  # its home switch, under its own control
-        self.was_enabled = self.dropped_out = False
-        self.heard = -math.inf
-        self.state: DriveState | None = None  # until its first status arrives
-        self.status = self.counts = self.target = 0
-        self.control = Control.QUICK_STOP
-
-    def _start(self) -> Errand[None]:
-        yield from self.node.commission()
-        self.is_started = True
-
-    def home(self) -> Errand[None]:
-        yield from self.node.select(words.HOMING)
-        yield from [None] * STATUS_LAG
-        if self.status & words.HOMING_STATUS != words.HOMED:  # as it stays until it loses power
-            self.is_seeking = True
-            yield from [None] * STATUS_LAG
-            while self.status & words.HOMING_STATUS != words.HOMED:
-                if self.status & words.MODE_ERROR:
-                    raise DriveError("could not find its home; check its switch and method")
-                yield None
-            self.is_seeking = False
-            yield from [None] * STATUS_LAG  # for the target to become the new position
-        yield from self.node.select(words.CYCLIC_POSITION)
-        self.is_homed = True
-
-
 class Cia402(Driver):
     def __init__(self, spec: Cia402Spec, wiring: Wiring) -> None:
         super().__init__(wiring, len(spec.nodes))
         self._spec = spec
         self._drives = [Drive(node, spec, wiring) for node in spec.nodes]
-        self._turns = deque(self._drives)
+        self._turns, self._is_odd, self._enabled_by = deque(self._drives), False, math.inf
+        # Each cycle that a drive misses makes the step longer that it is given afterwards.
+        self._patience = max(wiring.timeout / 2, 2.5 * wiring.period)
         self._senders = {
             service + node: (axis, service)
             for axis, node in enumerate(spec.nodes)
@@ -98,15 +67,27 @@ class Cia402(Driver):
                 continue  # with no position there is no safe target
             self._supervise(drive, power, now)
             drive.control = self._control(drive, power)
-            if not drive.is_homed or self.phase == Phase.STARTING:
+            if drive.was_enabled and not is_following:
+                pass  # it waits for the others. A target that followed it would let it sag away.
+            elif not drive.is_homed or self.phase == Phase.STARTING:
                 drive.target = drive.counts
-            elif is_following or drive.state != DriveState.ENABLED:  # else it waits for the others
+            else:
                 drive.target = max(-(2**31), min(2**31 - 1, round((position - zero) * scale)))
             pdo = PDO.pack(drive.control, drive.target)
             frames.append(CanFrame(Service.RPDO + drive.node.number, pdo))
-        frames += [_SYNC, _HEARTBEAT]
         self._update_phase(power)
-        return frames + self._run_errands(power, max(1, SEND_QUEUE - len(frames)))
+        self._expect_enabled(power, now)
+        frames.append(_SYNC)
+        self._is_odd = not self._is_odd  # with eight drives, the heartbeat must share its place
+        room = max(self._is_odd, SEND_QUEUE - len(frames) - 1)
+        return [*frames, *self._run_errands(power, room), _HEARTBEAT][:SEND_QUEUE]
+
+    def _expect_enabled(self, power: Power, now: float) -> None:
+        late = [drive for drive in self._drives if not drive.was_enabled]
+        if power != Power.ON or not late:
+            self._enabled_by = now + ENABLE_TIME
+        elif now > self._enabled_by:
+            self.fail(f"{late[0].name} does not enable; check its supply and safety inputs")
 
     def _drop(self, drive: Drive, what: str) -> None:
         drive.dropped_out = True
@@ -116,7 +97,7 @@ class Cia402(Driver):
         is_enabled = drive.state == DriveState.ENABLED
         if self.phase == Phase.STARTING:
             return
-        if now - drive.heard > self.wiring.timeout:
+        if now - drive.heard > self._patience:
             self._drop(drive, "has stopped answering; check cable and power")
         elif drive.state in (DriveState.FAULT, DriveState.REACTING_TO_FAULT):
             self._drop(drive, "has a fault")
@@ -160,17 +141,17 @@ class Cia402(Driver):
         frames: list[CanFrame] = []
         are_enabled = all(drive.was_enabled for drive in self._drives)
         for _ in self._drives:
+            if len(frames) == room:
+                break
             drive = self._turns[0]
             self._turns.rotate(-1)
             if drive.is_started and not drive.is_homed:  # together, or not at all
                 if are_enabled and power == Power.ON:
-                    drive.errand = drive.errand or drive.home()
+                    drive.errand = drive.errand or drive.home(self._drives)
                 else:
-                    drive.errand, drive.is_seeking = None, False
+                    drive.abandon_homing()
             if drive.errand and (frame := self._advance(drive, drive.errand)):
                 frames.append(frame)
-                if len(frames) == room:
-                    break
         return frames
 
     def _advance(self, drive: Drive, errand: Errand[None]) -> CanFrame | None:

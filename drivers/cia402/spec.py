@@ -13,6 +13,7 @@ from jounce.core.schema import (
     KeyProblem,
     Length,
     Number,
+    Positive,
     Spec,
     Speed,
 )
@@ -40,6 +41,8 @@ class Cia402Spec(DeviceSpec):
     nodes: list[Annotated[Integer, Field(ge=1, lt=CONTROLLER_NODE)]]
     counts_per_metre: Annotated[Number, Field(ge=-1e8, le=1e8)]
     zero: Annotated[Length, Field(ge=-2, le=2)] = 0.0  # the extension at which a drive reads 0
+    speed_unit: Positive[Speed] | None = None  # what 1 means, if not a count per second
+    acceleration_unit: Positive[Acceleration] | None = None
     quick_stop: Annotated[Acceleration, Field(gt=0, le=40)]
     homing: Homing | None = None
     eds: FilePath | None = None
@@ -57,15 +60,23 @@ class Cia402Spec(DeviceSpec):
         return self
 
     def check(self, wiring: Wiring) -> None:
-        from jounce.drivers.cia402.commissioning import check_against_sheet
+        from jounce.drivers.cia402.commissioning import check_settings
 
         if len(self.nodes) != wiring.axes:
             raise KeyProblem(f"list {wiring.axes} nodes, one per actuator", "nodes")
         if self.quick_stop < wiring.acceleration:
             message = "must be at least the acceleration limit, which stopping distances assume"
             raise KeyProblem(message, "quick_stop")
-        if sheet := self.sheet:
-            check_against_sheet(self, wiring, sheet)
+        check_settings(self, wiring)
+
+    def slowed(self, share: float) -> Self:
+        return self.model_copy(update={"quick_stop": self.quick_stop * share})
+
+    @property
+    def units(self) -> tuple[float, float, float]:
+        """What 1 means to a drive as a length, a speed and an acceleration."""
+        count = 1 / abs(self.counts_per_metre)
+        return count, self.speed_unit or count, self.acceleration_unit or count
 
     @property
     def sheet(self) -> Sheet | None:

@@ -72,7 +72,7 @@ PROFILE = 402
 HOMING, CYCLIC_POSITION = 6, 8  # mode n is bit n - 1 of SUPPORTED_MODES
 STOP_AND_DISABLE, STOP_AND_HOLD = 2, 6  # quick-stop options, both on the quick-stop ramp
 QUICK_STOP_WHEN_LOST = 3
-HOMING_STATUS, HOMED = 0x3400, 0x1400
+HOMING_STATUS, HOME_FOUND, HOMED = 0x3400, 0x1000, 0x1400
 MODE_ERROR = 0x2000  # of the status word: homing has failed, or the following error is too large
 
 

@@ -4,13 +4,12 @@ from jounce.drivers.cia402 import words
 from jounce.drivers.cia402.commissioning import RECEIVED, SENT
 from jounce.drivers.cia402.spec import Cia402Spec
 from jounce.drivers.cia402.words import PDO, SDO, Control, DriveState, Object, Service
-from jounce.drivers.emulators.device import MotionEmulator, Servo
+from jounce.drivers.emulators.device import BOTTOM, MotionEmulator, Servo
 from jounce.drivers.interface import CanFrame, Wiring
 
 HEARTBEAT_LOST, OVER_CURRENT = 0x8130, 0x2310
 READ_ONLY, WRONG_LENGTH = 0x06010002, 0x06070010
 RATED_SPEED, RATED_ACCELERATION = 1.0, 20.0  # m/s and m/s^2, until it is told less
-HOME = -0.99  # where the home switch is, as a share of the stroke
 
 _SIZES = {command: size for size, command in words.SDO_WRITE.items()}
 _POWERED = (DriveState.ENABLED, DriveState.QUICK_STOPPING, DriveState.REACTING_TO_FAULT)
@@ -71,7 +70,7 @@ class Dictionary:
 class Drive:
     def __init__(self, node: int, servo: Servo, spec: Cia402Spec, wiring: Wiring) -> None:
         self.node, self.servo = node, servo
-        self.will_enable = True
+        self.will_enable, self.units = True, spec.units
         self.is_broken = False  # so that its fault cannot be reset
         self._spec, self._wiring = spec, wiring
         self.reboot()
@@ -114,8 +113,8 @@ class Drive:
                     (words.TPDO_SETTINGS, RECEIVED),
                 ]
             )
-            self.servo.max_speed = self._metres(words.MAX_SPEED) or RATED_SPEED
-            self.servo.max_acceleration = self._metres(words.MAX_ACCELERATION) or RATED_ACCELERATION
+            self.servo.max_speed = self._si(words.MAX_SPEED, 1) or RATED_SPEED
+            self.servo.max_acceleration = self._si(words.MAX_ACCELERATION, 2) or RATED_ACCELERATION
 
     def on_request(self, service: int, data: bytes) -> list[CanFrame]:
         if service == Service.RPDO and len(data) == PDO.size:
@@ -135,7 +134,9 @@ class Drive:
         scale = self._spec.counts_per_metre
         if self._pending:
             control, counts = PDO.unpack(self._pending)
-            self._pending, self._is_seeking = None, control == Control.HOME
+            is_seeking = control == Control.HOME
+            self.is_homed &= self._is_seeking or not is_seeking  # it starts afresh on the edge
+            self._pending, self._is_seeking = None, is_seeking
             self._obey(control, may_enable and self.will_enable)
             if self.is_following:
                 self.servo.aim(counts / scale + self._zero, self._wiring.period)
@@ -162,7 +163,7 @@ class Drive:
         elif self.state == DriveState.ENABLED and self._is_seeking and not self.is_homed:
             self._seek()
         else:
-            self.servo.brake(self._metres(words.QUICK_STOP_DECELERATION))
+            self.servo.brake(self._si(words.QUICK_STOP_DECELERATION, 2))
         if self.servo.is_still and self.state == DriveState.REACTING_TO_FAULT:
             self.state = DriveState.FAULT
         elif self.servo.is_still and self.state == DriveState.QUICK_STOPPING:
@@ -176,8 +177,8 @@ class Drive:
             self.fail(HEARTBEAT_LOST)
 
     def _seek(self) -> None:
-        is_found = self.servo.position <= HOME * self._wiring.stroke
-        self.servo.drift(0.0 if is_found else -self._metres(words.SWITCH_SPEED))
+        is_found = self.servo.position <= BOTTOM * self._wiring.stroke + 1e-6  # its switch
+        self.servo.drift(0.0 if is_found else -self._si(words.SWITCH_SPEED, 1))
         if is_found and self.servo.is_still:
             self.is_homed, self._zero = True, self.servo.position
 
@@ -189,8 +190,8 @@ class Drive:
     def _holds(self) -> bool:
         return self.dictionary[words.QUICK_STOP_OPTION] > 4
 
-    def _metres(self, place: Object) -> float:
-        return self.dictionary[place] / abs(self._spec.counts_per_metre)
+    def _si(self, place: Object, order: int) -> float:
+        return self.dictionary[place] * self.units[order]
 
 
 class Cia402Emulator(MotionEmulator):

@@ -11,6 +11,7 @@ from jounce.drivers.interface import Wiring
 STEP = 0.001  # s of physics per call of `advance`
 BANDWIDTH = 80.0  # rad/s, of a servo's position loop
 SINKING = 0.05  # m/s, of an unpowered actuator that has no brake
+BOTTOM = -0.99  # of the stroke, where it then comes to rest
 INERTIA = 0.06  # kg m^2, of a lorry's wheel and the rotor
 FRICTION = 0.1  # N m
 
@@ -109,10 +110,9 @@ class MotionEmulator(Emulator):
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
-        self.servos = [
-            Servo(wiring.park, wiring.speed, wiring.acceleration) for _ in range(wiring.axes)
-        ]
-        self.witness = Witness(wiring.period, ("stroke", "speed", "acceleration"))
+        start = BOTTOM * wiring.stroke if wiring.sinks else wiring.park
+        self.servos = [Servo(start, wiring.speed, wiring.acceleration) for _ in range(wiring.axes)]
+        self.witness = Witness(wiring.period, ("stroke", "speed", "acceleration", "jerk"))
 
     def aim(self, targets: Sequence[float], now: float) -> None:
         self.witness.see(targets, now)
@@ -129,7 +129,7 @@ class MotionEmulator(Emulator):
 
     def let_go(self, servo: Servo) -> None:
         if self.wiring.sinks:
-            servo.settle(min(servo.position, self.wiring.park), SINKING)
+            servo.settle(min(servo.position, BOTTOM * self.wiring.stroke), SINKING)
         else:
             servo.brake()
 

@@ -7,6 +7,9 @@ from jounce.drivers.emulators.modbus import ModbusEmulator
 from jounce.drivers.interface import Wiring
 from jounce.drivers.modbus.plc import FOR_A_RIDE, FOR_RECOVERY, Closed, PlcSpec, Request
 
+GRACE = 0.6  # s for the controller to stop gently, after the gate, the belt or the key
+
+_AT_ONCE = (Closed.EMERGENCY_STOP | Closed.BUTTON).value
 _POWER, _RECOVERY, _FAULT = (flag.value for flag in Request)
 
 
@@ -14,10 +17,10 @@ class PlcEmulator(ModbusEmulator):
     def __init__(self, spec: PlcSpec, wiring: Wiring) -> None:
         super().__init__(spec, wiring)
         self.closed = ~Closed(0)  # an operator who is always holding the button
-        self.has_tripped = False  # until the controller stops asking for power
+        self.has_tripped = False
         self._spec = spec
         self._beat = self._request = 0
-        self._heard = -math.inf
+        self._heard = self._closed_at = -math.inf
         self._is_halted = False
 
     def close_all(self) -> None:
@@ -40,8 +43,14 @@ class PlcEmulator(ModbusEmulator):
             self._beat, self._heard = beat, now
         needed = FOR_RECOVERY if self._request & _RECOVERY else FOR_A_RIDE
         is_silent = now - self._heard > self._spec.coast_time(self.wiring)
-        is_unsafe = self.has_tripped or is_silent or needed not in self.closed
-        self.has_tripped = bool(self._request & _POWER) and is_unsafe
+        opened = needed.value & ~self.closed.value
+        self._closed_at = self._closed_at if opened else now
+        if opened & _AT_ONCE or (
+            self._request & _POWER and (is_silent or now - self._closed_at > GRACE)
+        ):
+            self.has_tripped = True
+        elif not (opened or self._request & _POWER):
+            self.has_tripped = False  # where a real one waits for its reset button too
         return []
 
     def break_down(self) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from jounce.core.histogram import Histogram
 
-GAP = 2.5  # periods without a frame, after which a stream counts as starting afresh
+GAP = 1.5  # periods without a frame, after which a stream counts as starting afresh
 GAP_FRAMES = 3  # that are not compared with what came before a gap, which they may have caused
 
 
@@ -25,7 +25,10 @@ class Witness:
         interval, derivatives = now - self._arrived, [self.convert(values)]
         if interval > GAP * self._period:
             self._fresh_until = self.count + GAP_FRAMES
-        if self.count >= self._fresh_until:
+        if interval > GAP * self._period and len(self.peaks) > 1:
+            pairs = zip(derivatives[0], self._previous[0], strict=True)
+            derivatives.append([(new - old) / interval for new, old in pairs])
+        elif self.count >= self._fresh_until:
             for before in self._previous[: len(self.peaks) - 1]:
                 pairs = zip(derivatives[-1], before, strict=True)
                 derivatives.append([(new - old) / self._period for new, old in pairs])

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Bits = Annotated[Integer, Field(ge=0, le=0xFFFF)]
 Pitch = Annotated[Frequency, Field(ge=0.5, le=200)]
+TRIAL_CYCLES = 40  # in which a device shows that it keeps up
 MOST_READ = 125  # registers in one request
 
 
@@ -155,7 +156,8 @@ class MappedTable(Master):
         super().__init__(spec, wiring, wiring.axes)
         self._map = spec
         self._heard = -math.inf
-        self._status = 0
+        self._status = self._cycles = 0
+        self._arrears = 0.0
         self._was_running = self._dropped_out = False
 
     def hear_registers(self, values: list[int], asked_at: float) -> None:
@@ -171,12 +173,22 @@ class MappedTable(Master):
         spec = self._map
         is_running = self._status & spec.status.running == spec.status.running
         self._supervise(power, is_running, now)
-        if self.phase != Phase.STARTING or (math.isfinite(self._heard) and not is_running):
+        self._cycles += math.isfinite(self._heard)
+        if self.phase != Phase.STARTING or (self._cycles > TRIAL_CYCLES and not is_running):
             self.phase = Phase.ENABLED if is_running else Phase.READY
         runs = (power == Power.ON or self._was_running) and not self._dropped_out
         registers = spec.encode(command)
         registers[spec.control.address] = spec.control.run if runs else spec.control.stop
-        return self.exchange([registers[address] for address in spec.written], now)
+        frames = self.exchange([registers[address] for address in spec.written], now)
+        if spec.takes == "actuators" and self._cycles:
+            self._expect_pace(has_sent=bool(frames))
+        return frames
+
+    def _expect_pace(self, *, has_sent: bool) -> None:
+        """A waveform cannot do with one frame in five missing."""
+        self._arrears = max(0.0, self._arrears + self.wiring.period * (-0.25 if has_sent else 1.0))
+        if self._arrears > 2 * self.wiring.timeout:
+            self.fail("the table answers too slowly for its bus; lower that rate")
 
     def _supervise(self, power: Power, is_running: bool, now: float) -> None:
         self.expect_news(self._heard, now, "valid reply from the table")

@@ -8,7 +8,7 @@ from functools import partial
 from jounce.core.spatial import Spatial
 from jounce.core.vectors import Vec
 from jounce.drivers.interface import Role
-from jounce.drivers.modbus.plc import FOR_A_RIDE
+from jounce.drivers.modbus.plc import FOR_A_RIDE, Closed
 from jounce.rt.proving.rehearsal import Rehearsal, lively_cue, rehearse
 from jounce.rt.proving.track import MOVERS
 from jounce.rt.proving.trial import PARK_TIME, Result, conclude, in_forks
@@ -32,7 +32,7 @@ def _trials(rehearsal: Rehearsal, seeds: range) -> Iterator[tuple[str, Callable[
         for seed in seeds:
             if MOMENTS[seed % len(MOMENTS)] == moment:
                 name = f"seed {seed}, {moment}"
-                yield name, partial(_Sequence(rehearsal, seed).play, name)
+                yield name, partial(_Sequence(rehearsal, seed, moment).play, name)
 
 
 def _advance_to(rehearsal: Rehearsal, moment: str) -> None:
@@ -52,10 +52,10 @@ def _advance_to(rehearsal: Rehearsal, moment: str) -> None:
 
 
 class _Sequence:
-    def __init__(self, rehearsal: Rehearsal, seed: int) -> None:
+    def __init__(self, rehearsal: Rehearsal, seed: int, moment: str) -> None:
         self._rehearsal, self._random = rehearsal, random.Random(seed)
         self._upset: set[Role] = set()
-        self._armed_at = None if rehearsal.state == State.STANDBY else 0
+        self._armed_at = None if moment == "standby" else 0
         self._story: list[str] = []
 
     def play(self, name: str) -> Result:
@@ -133,7 +133,7 @@ class _Sequence:
     def _open_interlock(self) -> str:
         interlock = self._random.choice(list(FOR_A_RIDE))
         self._rehearsal.emulated.plc.closed &= ~interlock
-        self._upset |= {*MOVERS, Role.WHEEL}
+        self._upset |= set(MOVERS) if interlock == Closed.EMERGENCY_STOP else set()
         return f"{interlock.name} open"
 
     def _command(self) -> str:

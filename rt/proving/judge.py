@@ -13,6 +13,7 @@ from jounce.rt.platform import Platform
 from jounce.rt.proving.rehearsal import Rehearsal
 from jounce.rt.proving.track import MOVERS
 from jounce.rt.rig import Rig
+from jounce.rt.ring import peek
 
 ROUNDING = 1.01  # of a limit, for counts and single precision
 STILL = 2e-4  # m
@@ -28,10 +29,12 @@ def broken_limits(rehearsal: Rehearsal, upset: set[Role]) -> Iterator[str]:
         limits, is_calm = getattr(rig, role.key).limits, not rehearsal.wires[spec.bus].was_disturbed
         peaks = {
             f"commanded {name}": (peak, getattr(limits, name))
-            for name, peak in rehearsal.devices[role].witness.peaks.items()
-            if is_calm and role not in upset and hasattr(limits, name)
+            for name, peak in rehearsal.twins[role].witness.peaks.items()
+            if hasattr(limits, name)
         }
         if role == Role.WHEEL:
+            if peek(rehearsal.memory.buses.read_only.stations[role]).has_failed:
+                peaks.pop("commanded slew")  # a wheel that has failed is sent zero at once
             peaks["torque"] = (np.abs(track.torques).max(), limits.torque)
         else:
             positions = track.positions(role)

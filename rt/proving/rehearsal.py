@@ -16,7 +16,7 @@ from jounce.rt.derating import for_recovery
 from jounce.rt.emulation import EmulatedRig
 from jounce.rt.loop import exchange, make_loop
 from jounce.rt.messages import Cue, CueRing, Memory, Order
-from jounce.rt.proving.track import Track
+from jounce.rt.proving.track import MOVERS, Track
 from jounce.rt.proving.wire import SimulatedWire
 from jounce.rt.rig import Rig
 from jounce.rt.ring import publish
@@ -47,8 +47,15 @@ class Rehearsal:
         self.now = 1000 * SECOND + GRID_PHASE
         self.emulated = EmulatedRig(setup.rig)
         self.devices = self.emulated.devices
+        # A second of each device that is sent commands, to which nothing ever happens.
+        spares = EmulatedRig(setup.rig).devices
+        self.twins = {role: spares[role] for role in (*MOVERS, Role.WHEEL) if role in spares}
         self.wires = {
-            name: SimulatedWire(bus.link.kind, self.emulated.on_bus[name])
+            name: SimulatedWire(
+                bus.link.kind,
+                self.emulated.on_bus[name],
+                [self.twins[role] for role, _ in setup.rig.devices(name) if role in self.twins],
+            )
             for name, bus in setup.rig.buses.items()
         }
         self.track = Track(setup.rig, self.devices)
@@ -167,6 +174,8 @@ class Rehearsal:
             wire.now = now
             wire.deliver()
             wire.reply(messages)
+        for twin in self.twins.values():
+            twin.advance(now)
         self.track.sample()
 
 

@@ -27,10 +27,14 @@ class Trouble(Enum):
 class SimulatedWire:
     """A transport whose far end is the emulators."""
 
-    def __init__(self, kind: LinkKind, emulators: Sequence[Emulator]) -> None:
+    def __init__(
+        self, kind: LinkKind, emulators: Sequence[Emulator], twins: Sequence[Emulator]
+    ) -> None:
+        """`twins` hear every command as it was sent, and are not heard."""
         self.now = 0.0
         self.log: list[tuple[float, bool, Any]] | None = None  # time, is it a command, message
         self.was_disturbed = False
+        self._twins = twins
         self._kind, self._emulators = kind, emulators
         self._commands: deque[tuple[float, Any]] = deque()  # each with its time of arrival
         self._replies: deque[tuple[float, Any]] = deque()
@@ -54,6 +58,9 @@ class SimulatedWire:
         self._until = -math.inf
 
     def send(self, messages: list[Any]) -> None:
+        for twin in self._twins:
+            for message in messages:
+                twin.receive(message, self.now)
         is_stuck = self._suffers(Trouble.FULL) or self._suffers(Trouble.CLOSED)
         for message in messages[: len(messages) // 2] if is_stuck else messages:
             self._carry(message, is_command=True)

@@ -18,6 +18,7 @@ from jounce.rt.tally import Tally
 
 ALWAYS = ("status", "stop", "mark")  # taken even while another command is being carried out
 WHEN_FREE = ("arm", "reset", "recover", "load")
+_MOVING = (State.ARMING, State.RUNNING, State.RECOVERING)
 
 
 class Operator(Protocol):
@@ -106,9 +107,14 @@ def _answer(controller: Controller, request: Message, user: int, *, is_free: boo
         raise InputError(f"{command[:40]!r} is no command; {suggest(command, ALWAYS + WHEN_FREE)}")
     if command == "stop":
         controller.stop(f"stopped by {by}")
+        if is_free:  # so that the answer shows it
+            controller.wait_until(lambda: controller.state not in _MOVING, 0.2)
     elif command == "mark":
         ride_time = controller.ride.tally.now("time")
-        controller.store.log("mark", text=str(request.get("text")), ride_time=ride_time, by=by)
+        if not controller.store.log(
+            "mark", text=str(request.get("text")), ride_time=ride_time, by=by
+        ):
+            raise RefusedError(f"{controller.store.events}: cannot be written")
     elif command != "status":
         try:
             if not is_free:
@@ -151,11 +157,14 @@ def status(controller: Controller) -> Message:
     children = [ride.loop, ride.recorder, *ride.crew.buses.values()]
     if controller.emulation and controller.emulation.child:
         children.append(controller.emulation.child)
+    warnings = dose.beyond("action") if dose else []
+    if controller.state == State.STANDBY and ride.crew.is_cab_raised:
+        warnings.append("the cab is not parked; `jounce ctl recover` lowers it")
     return {
         "state": controller.state.name.lower(),
         "faults": controller.faults,
         "waiting_for": controller.waiting_for() if controller.state == State.STANDBY else [],
-        "warnings": dose.beyond("action") if dose else [],
+        "warnings": warnings,
         "scenario": controller.setup.name,
         "commissioning": not rig.emulated,
         "limits": rig.base.limits.model_dump(),

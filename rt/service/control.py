@@ -49,7 +49,7 @@ class Desk:
     def __init__(self, path: Path) -> None:
         """Claim the path. Nobody is heard until `open`."""
         self.path, self._claims = path, Claims()
-        self._claims.take(os.path.realpath(path), "stop it, or set JOUNCE_SOCKET to another path")
+        self._claims.take(os.path.realpath(path), "or set JOUNCE_SOCKET to another path")
         self._selector = selectors.EpollSelector()
         self._listener = socket.socket(socket.AF_UNIX)
         self._unread: dict[socket.socket, bytes] = {}

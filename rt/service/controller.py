@@ -34,7 +34,7 @@ _USUAL_CAUSES = {
     State.RUNNING: "the cab has risen",
     State.RECOVERING: "the base is enabled",
     State.PARKING: "the ride has run its course",
-    State.STANDBY: "the cab is parked",
+    State.STANDBY: "the ride is over",
 }
 
 
@@ -48,13 +48,14 @@ class Controller:
         rig = self._filed_rig = setup.rig
         self.setup = replace(setup, rig=rig if rig.emulated else for_commissioning(rig))
         self.store = Store(data_folder() / "emulated" if rig.emulated else data_folder())
-        self.emulation = Emulation(rig, host.cores_for(rig).others) if rig.emulated else None
+        self.emulation = Emulation(rig, host.cores_for(rig).others, tell) if rig.emulated else None
         self.state, self.faults = State.STANDBY, list[str]()
         self.dose: DoseWatch | None = None  # None with nobody aboard
         self.is_over = True  # the ride's processes have ended
         self.pause: Callable[[float], None] = time.sleep  # while it waits, where one can listen
         self._tell, self._claims, self._world = tell, Claims(), _build(self.setup)
         self._cause = ""  # of the next change of state
+        self._stop_cause, self._ride_faults = "", set[str]()
         self._has_begun = False
         self.stops = 0  # asked for so far, so that a stop can overtake a slower command
 
@@ -133,19 +134,24 @@ class Controller:
         self.stops += 1
         if self._has_begun and not self.is_over:
             self.ride.crew.send(Command.STOP)
-            if self.state in (State.ARMING, State.RUNNING, State.RECOVERING):
-                self._cause = self._cause or cause
+            if self.state not in (State.PARKING, State.FAULT):
+                self._stop_cause = self._stop_cause or cause
 
     def reset(self, by: str) -> None:
         """Start afresh, unpowered. The fault stays unless every device is healthy."""
         if self.state != State.STANDBY:
+            self._require("reset", State.FAULT)
             self._restart("reset", is_recovery=False)
             self.faults, self._cause = [], f"reset by {by}"
             self._enter(State.STANDBY)
 
     def recover(self, by: str) -> None:
-        """Lower the cab at creep speed. The fault stays latched."""
+        """Lower the cab at creep speed. A fault stays latched."""
+        self._require("recover", State.FAULT, State.STANDBY)
         self._restart("recover", is_recovery=True)
+        if self.setup.rig.base.device.parks_itself:  # and has done so, now that it is ready
+            self._end_ride()
+            return
         with suppress(RefusedError):  # a full disk must not strand the rider
             self.store.require_room(0)
         self._begin(Command.RECOVER, Job(), f"recovery by {by}")
@@ -153,26 +159,38 @@ class Controller:
     def load(self, source: str, by: str) -> None:
         """Change the scenario. A bad one leaves the present one in place."""
         self._require("load", State.STANDBY, State.FAULT)
+        self._end_ride()  # a large file would hold up the heartbeat
 
         def prepared() -> tuple[Setup, World]:
             setup = Setup.load(source, self.setup.rig)
             return setup, _build(setup)
 
-        with ThreadPoolExecutor(1) as thread:  # nothing may fork meanwhile, so it does not attend
+        with ThreadPoolExecutor(1) as thread:  # so that status is still answered
             loading = thread.submit(prepared)
             while not loading.done():
-                self.ride.crew.send(Command.NONE)
                 self.pause(PERIOD)
-        self.setup, self._world = loading.result()
+        try:
+            self.setup, self._world = loading.result()
+        except InputError:
+            raise
+        except Exception as error:  # whatever it is, the rig still needs its controller
+            raise RefusedError(f"{source}: could not be loaded: {error!r}") from None
         self.store.log("load", scenario=self.setup.name, by=by)
-        self._end_ride()
 
     def stand_by(self) -> None:
         """Make ready for another ride, if the last one ended well."""
-        if self.is_over and not self.faults:
-            self._start_ride(self.ride.crew, self.setup, self._world)
-            self.wait_until(lambda: not self.waiting_for(), 1.0)
-            self._enter(State.FAULT if self.faults else State.STANDBY)
+        if not self.is_over or self.faults:
+            return
+        try:
+            if self.ride.crew.has_ended:
+                self._start(is_recovery=False)
+                self.wait_until_ready()
+            else:
+                self._start_ride(self.ride.crew, self.setup, self._world)
+                self.wait_until(lambda: not self.waiting_for(), 1.0)
+        except RefusedError as error:
+            self._note_fault(str(error))
+        self._enter(State.FAULT if self.faults else State.STANDBY)
 
     def shut_down(self) -> None:
         self.stop("the controller is shutting down")
@@ -196,7 +214,7 @@ class Controller:
         links = {name: bus.link for name, bus in self._filed_rig.buses.items()}
         links = self.emulation.links() if self.emulation else links
         for link in links.values():
-            self._claims.take(link.identity, "stop it first, or wait until it has parked")
+            self._claims.take(link.identity, "or use another wire")
         setup, world = self.setup, self._world
         if is_recovery:
             setup = replace(setup, rig=for_recovery(setup.rig))
@@ -211,16 +229,16 @@ class Controller:
             False,
             False,
         )
-        self.dose = None
+        self.dose, self._stop_cause, self._ride_faults = None, "", set()
         self.wait_until(lambda: self.ride.is_up, START_UP)
 
     def _restart(self, verb: str, *, is_recovery: bool) -> None:
-        self._require(verb, State.FAULT)
         stops = self.stops
         self._end_ride()
+        self.ride.crew.end()
         self._start(is_recovery=is_recovery)
         if self.stops > stops or not self.wait_until_ready():
-            reasons = "; ".join(self.waiting_for()) or "it was stopped"
+            reasons = "it was stopped" if self.stops > stops else "; ".join(self.waiting_for())
             self._end_ride()
             raise RefusedError(f"cannot {verb}: {reasons}")
 
@@ -249,9 +267,10 @@ class Controller:
         ride, self.is_over = self.ride, True
         ride.end()
         self._note_faults()
-        if self.faults:
+        if self.faults or ride.crew.is_recovery:
             ride.crew.end()
             self._note_faults()
+        if self.faults:
             self._enter(State.FAULT)
 
     # Following a ride.
@@ -261,18 +280,24 @@ class Controller:
         if emulator and not emulator.is_alive:
             causes.insert(0, "the emulator's process stopped")
         for cause in causes:
-            if cause not in self.faults:
-                self.faults.append(cause)
-                self._cause = cause if len(self.faults) == 1 else self._cause or cause
-                self.store.log("fault", cause=cause, ride_time=self.ride.tally.now("time"))
+            if cause not in self._ride_faults:
+                self._note_fault(cause)
         if causes and not self._has_begun:
             self.ride.crew.send(Command.STOP)  # in standby, the loop sees nothing wrong
+
+    def _note_fault(self, cause: str) -> None:
+        self._cause = self._cause if self._ride_faults else cause
+        self._ride_faults.add(cause)
+        self.faults += [cause] * (cause not in self.faults)
+        self.store.log("fault", cause=cause, ride_time=self.ride.tally.now("time"))
 
     def _enter(self, state: State) -> None:
         if state != self.state:
             usual = self.faults[0] if state == State.FAULT else _USUAL_CAUSES.get(state)
-            if self.state == State.RECOVERING and state == State.PARKING:
-                usual = "the cab is down"
+            if state == State.PARKING:
+                usual = self._stop_cause or (
+                    "the cab is down" if self.ride.crew.is_recovery else usual
+                )
             self.store.log("state", state=state.name.lower(), cause=self._cause or usual)
             self.state, self._cause = state, ""
 

@@ -7,11 +7,13 @@ from functools import partial
 from multiprocessing.connection import Connection
 
 from jounce.core.kernel import kernel
-from jounce.drivers.interface import Phase
+from jounce.drivers.interface import Phase, Role
 from jounce.drivers.links import Link
 from jounce.drivers.transports import open_link
+from jounce.models.motion.hexapod import LEGS
 from jounce.rt.bus import Bus, run_bus
 from jounce.rt.clock import SECOND
+from jounce.rt.device import PARKED
 from jounce.rt.messages import Memory, Order, OrderRing, read_note
 from jounce.rt.rig import Rig
 from jounce.rt.ring import peek, publish
@@ -29,7 +31,7 @@ def publish_order(ring: OrderRing, order: Order, now: int) -> None:
 
 class Crew:
     def __init__(self, rig: Rig, links: dict[str, Link], *, is_recovery: bool) -> None:
-        self.rig, self._is_recovery = rig, is_recovery
+        self.rig, self.is_recovery = rig, is_recovery
         self.cores, self.memory, self.order = host.cores_for(rig), Memory.create(), Order()
         self._started = time.monotonic_ns()
         self.buses = {
@@ -43,7 +45,7 @@ class Crew:
 
     def _run_bus(self, name: str, link: Link, supervisor: int, pipe: Connection) -> None:
         connect = partial(open_link, link)
-        bus = Bus(name, self.rig, self.memory, connect, is_recovery=self._is_recovery)
+        bus = Bus(name, self.rig, self.memory, connect, is_recovery=self.is_recovery)
         host.promote(self.cores.buses, max(host.BUS_PRIORITY[d.role] for d in bus.devices))
         run_bus(bus, supervisor)
 
@@ -74,13 +76,26 @@ class Crew:
 
     def lost_bus(self) -> str:
         """In standby nobody else would call it a fault."""
-        if self.memory.supervisor.read_only.is_closing:
+        if self.has_ended:
             return ""
         for role, spec in self.rig.devices():
             heard = max(self._started, peek(self.memory.buses.read_only.stations[role]).stamp.time)
             if not self.buses[spec.bus].is_alive or time.monotonic_ns() - heard > BUS_SILENCE:
                 return describe_fault(Fault.BUS_SILENT, role)
         return ""
+
+    @property
+    def is_cab_raised(self) -> bool:
+        """As far as a base that is at rest can tell."""
+        base, report = self.rig.base, peek(self.memory.buses.read_only.stations[Role.BASE])
+        can_tell = report.phase == Phase.READY and not (
+            base.device.homes or base.device.parks_itself
+        )
+        return bool(can_tell and max(list(report.feedback)[:LEGS]) > base.park + PARKED)
+
+    @property
+    def has_ended(self) -> bool:
+        return self.memory.supervisor.read_only.is_closing
 
     def end(self) -> None:
         """Let every device power down first."""

@@ -95,7 +95,10 @@ def emulate_alone(rig: Rig, tell: Callable[[str], None]) -> None:
     desk, live = Desk(emulator_socket_path()), LiveRig(rig)
 
     def on_typing(loop: asyncio.AbstractEventLoop) -> None:
-        if not (typed := os.read(0, 4096).decode(errors="replace")):
+        typed = ""
+        with suppress(OSError):  # as in the background of a shell
+            typed = os.read(0, 4096).decode(errors="replace")
+        if not typed:
             loop.remove_reader(0)
         for line in filter(str.strip, typed.splitlines()):
             try:
@@ -107,6 +110,7 @@ def emulate_alone(rig: Rig, tell: Callable[[str], None]) -> None:
     def attach(loop: asyncio.AbstractEventLoop) -> None:
         desk.open()
         loop.add_reader(desk, desk.serve, live.answer, 0)
+        signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # which would freeze every device
         if sys.stdin:
             loop.add_reader(0, on_typing, loop)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -139,12 +143,18 @@ def _emulate_for_parent(rig: Rig, cores: set[int], pipe: Connection) -> None:
 class Emulation:
     """A controller's emulated rig: `jounce emulate` if that is running it, or else a child."""
 
-    def __init__(self, rig: Rig, cores: set[int]) -> None:
-        self._rig, self._cores = rig, cores
+    def __init__(self, rig: Rig, cores: set[int], tell: Callable[[str], None]) -> None:
+        self._rig, self._cores, self._tell = rig, cores, tell
+        self._is_separate = False
         self.child: Child | None = None
 
     def links(self) -> dict[str, Link]:
-        if not (answer := self._ask(PATIENCE)):
+        if (answer := self._ask(PATIENCE)) and not (self.child or self._is_separate):
+            self._is_separate = True
+            self._tell("Using the devices of `jounce emulate`.")
+        elif not answer and self._is_separate:
+            raise RefusedError("`jounce emulate` does not answer; start it again")
+        elif not answer:
             self.end()
             self.child = Child(
                 "emulator",
@@ -173,5 +183,7 @@ class Emulation:
                 answer = self.child.hear(timeout)
             else:
                 answer = ask(emulator_socket_path(), {}, timeout)
-        is_ours = isinstance(answer, dict) and answer["rig"] == _digest(self._rig)
-        return answer if answer and is_ours else {}
+        if isinstance(answer, dict) and answer["rig"] != _digest(self._rig):
+            self._tell("`jounce emulate` is running another rig, and is not used.")
+            return {}
+        return answer if isinstance(answer, dict) else {}

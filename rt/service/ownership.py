@@ -17,7 +17,7 @@ class Claims:
     def __init__(self) -> None:
         self._held: dict[str, socket.socket] = {}
 
-    def take(self, name: str, advice: str) -> None:
+    def take(self, name: str, alternative: str) -> None:
         if name in self._held:
             return
         claim = socket.socket(socket.AF_UNIX)
@@ -27,7 +27,8 @@ class Claims:
             claim.close()
             if error.errno != errno.EADDRINUSE:
                 raise
-            raise RefusedError(f"{name}: another Jounce owns this; {advice}") from None
+            fix = f"stop it and let it park (`pgrep -l jounce` lists what is left), {alternative}"
+            raise RefusedError(f"{name}: another Jounce owns this; {fix}") from None
         self._held[name] = claim
 
     def release(self) -> None:

@@ -69,7 +69,9 @@ def sleep_for(condition: Callable[[], object]) -> None:
 
 @contextmanager
 def catching_stop_signals(on_signal: Callable[[], None]) -> Iterator[None]:
-    previous = {number: signal.signal(number, lambda *_: on_signal()) for number in STOP_SIGNALS}
+    is_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    numbers = [number for number in STOP_SIGNALS if not (is_nohup and number == signal.SIGHUP)]
+    previous = {number: signal.signal(number, lambda *_: on_signal()) for number in numbers}
     try:
         yield
     finally:

@@ -3,6 +3,7 @@
 It outlives a supervisor that is killed, and the supervisor replaces it if it is lost itself.
 """
 
+import os
 import time
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -44,12 +45,12 @@ class _Tape:
         from jounce.rt.recording import Writer, make_schema
 
         assert job.out
-        self._reader = reader
-        self.writer = Writer(
-            create(job.out, job.force), make_schema(columns, metadata), compress=True
-        )
+        self._reader, self._file = reader, create(job.out, job.force)
+        self.writer = Writer(self._file, make_schema(columns, metadata), compress=True)
 
     def copy(self) -> None:
+        if not os.fstat(self._file.fileno()).st_nlink:
+            raise OSError("its file was deleted")
         for channels in self._reader.read():
             if self._reader.lost:
                 raise OSError("the disk cannot keep up")
@@ -66,7 +67,7 @@ class Recorder:
             self._ring, [c for c in self._columns if "dose." in c.name], after
         )
         self._tapes: list[_Tape] = []
-        self._has_fault, self._dose_due = False, 0.0
+        self._cause, self._dose_due, self._supervisor = "", 0.0, os.getpid()
 
     def run(self, pipe: Connection, loop_sentinel: int) -> None:
         """Until the loop's process has ended. Raise rather than leave a gap."""
@@ -89,6 +90,9 @@ class Recorder:
                 self._note_dose()
         for tape in self._tapes:
             tape.writer.close()
+        if self._cause and os.getppid() != self._supervisor:  # which would have logged it
+            self._store.log("fault", cause=self._cause)
+            self._store.log("state", state="fault", cause=self._cause)
 
     def _take_job(self, pipe: Connection) -> None:
         try:
@@ -109,13 +113,13 @@ class Recorder:
         self._tapes.insert(0, tape)  # a fault's goes first, in case the disk is what fails
 
     def _look_for_fault(self, has_ended: bool) -> None:
-        if self._has_fault or self._ring.head == self._after:
+        if self._cause or self._ring.head == self._after:
             return
         cause = "; ".join(self._memory.faults())
         if has_ended and not (cause or peek(self._memory.loop.read_only.set_points).is_last):
             cause = describe_fault(Fault.LOOP_SILENT, 0)
         if cause:
-            self._has_fault, path = True, self._store.faults / dated_name()
+            self._cause, path = cause, self._store.faults / dated_name()
             self._store.release_reserve()
             after = max(self._after, self._ring.head - BEFORE_A_FAULT)
             self._start(self._columns, after, "fault", Job(out=path), cause=cause)

@@ -85,7 +85,7 @@ class Ride:
             self.recorder.pipe.send(job)
         answer = self.recorder.hear(2.0)
         self._last_words = "" if answer is True else answer or "it does not answer"
-        return self._last_words
+        return self._last_words and f"the recorder: {self._last_words}"
 
     def new_states(self) -> Iterator[State]:
         """Read the frames. A state comes again with each batch."""

@@ -1,5 +1,6 @@
 """The lab's data folder: the event log, doses, recordings, and the seconds before each fault."""
 
+import errno
 import json
 import os
 import shutil
@@ -23,26 +24,37 @@ class Store:
         self.echo: Callable[[str], None] = lambda line: None
         self._reserve = folder / "reserve"
         try:
-            for each in (self.recordings, self.faults):
-                each.mkdir(parents=True, exist_ok=True)
-            self.events.touch()
+            self._prove_writable()
         except OSError as error:
-            problem = f"cannot be written: {error.strerror}"
-            raise InputError(f"{folder}: {problem}; set JOUNCE_DATA to another folder") from None
+            raise InputError(
+                f"{_unwritable(error)}; or set JOUNCE_DATA to another folder"
+            ) from None
 
-    def log(self, event: str, **details: object) -> None:
-        """Append one line. A disk that fails must not get in the way of stopping."""
+    def _prove_writable(self) -> None:
+        for folder in (self.recordings, self.faults):
+            folder.mkdir(parents=True, exist_ok=True)
+            if not os.access(folder, os.W_OK):
+                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), folder)
+        self.events.open("ab").close()
+
+    def log(self, event: str, **details: object) -> bool:
+        """Append one line, or return False: a failing disk must not get in the way of a stop."""
         time = datetime.now(UTC).isoformat(timespec="milliseconds")
         entry = {"format": LOG_FORMAT, "time": time, "event": event, **details}
         line = json.dumps(entry, default=str) + "\n"
         self.echo(f"{event}: {', '.join(str(value) for value in details.values())}".rstrip(": "))
         for _ in range(2):
-            with suppress(OSError):
-                return self._append(line.encode(), is_durable=event == "fault")
-            self.release_reserve()
+            try:
+                self._append(line.encode(), is_durable=event == "fault")
+                return True
+            except OSError as error:
+                if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                    self.release_reserve()
+                with suppress(OSError):
+                    self._prove_writable()  # which makes a folder that was deleted again
         with suppress(OSError):
             print(f"{self.events}: could not append {line}", end="", file=sys.stderr)
-        return None
+        return False
 
     def _append(self, line: bytes, is_durable: bool) -> None:
         with self.events.open("a+b") as file:
@@ -55,13 +67,14 @@ class Store:
 
     def require_room(self, needed: float) -> None:
         """Set the reserve aside, and see that `needed` bytes are free besides."""
-        with suppress(OSError), self._reserve.open("ab") as file:
-            os.posix_fallocate(file.fileno(), 0, RESERVE)
         try:
+            self._prove_writable()
+            with self._reserve.open("ab") as file, suppress(OSError):
+                os.posix_fallocate(file.fileno(), 0, RESERVE)
             missing = RESERVE - self._reserve.stat().st_size
             free = shutil.disk_usage(self.recordings).free - missing
         except OSError as error:
-            raise RefusedError(f"{self.folder}: cannot be written: {error.strerror}") from None
+            raise RefusedError(_unwritable(error)) from None
         if free < needed or missing > 0:
             raise RefusedError(
                 f"{self.folder}: this ride needs {(needed - min(0, free)) / 1e6:.0f} MB of disk, "
@@ -71,6 +84,10 @@ class Store:
     def release_reserve(self) -> None:
         with suppress(OSError):
             self._reserve.unlink()
+
+
+def _unwritable(error: OSError) -> str:
+    return f"{error.filename}: cannot be written ({error.strerror}); mend that"
 
 
 def dated_name() -> str:
