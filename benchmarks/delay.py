@@ -65,9 +65,9 @@ class Probe:
         setattr(owner, name, lambda argument: first(argument) or method(argument))
 
     def _set_sample(self, now: float) -> None:
-        number = len(self.sampled) if self._wheel.is_enabled else 0
-        if not number:
-            self.sampled[:-1] = []
+        if not self.cpu:  # the pedals must be at rest until it is armed
+            self.sampled.clear()
+        number = len(self.sampled)
         self._pedals.values |= {"throttle": min(1, number * PEDAL_STEP), "brake": 1.0}
         self._wheel.angle, self._wheel.speed = number * ANGLE_STEP, 0.0
 

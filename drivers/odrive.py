@@ -144,9 +144,8 @@ class Odrive(Driver):
         patience = 3 * HEARTBEAT_PERIOD + self.wiring.timeout
         self.expect_news(self._heard_heartbeat, now, "heartbeat from the ODrive", patience)
         spec, is_enabled = self._spec, self.phase == Phase.ENABLED
-        # Zero goes first, because entering closed loop revives the last torque that was sent.
-        torque = command[0] / spec.reduction if power.is_on and is_enabled else 0.0
-        frames = [spec.frame(Command.SET_TORQUE, TORQUE.pack(torque))]
+        # The torque, zero until it is enabled, goes first: closed loop revives the last one sent.
+        frames = [spec.frame(Command.SET_TORQUE, TORQUE.pack(command[0] / spec.reduction))]
         if power.is_on and is_enabled:
             return frames  # even after a fault: the torque ramps down before the drive idles
 

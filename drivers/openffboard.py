@@ -97,8 +97,7 @@ class Openffboard(ScaledWheel):
         self._was_active = power.is_on and self._is_active
         if math.isfinite(self.heard):
             self.phase = Phase.ENABLED if self._is_active else Phase.READY
-        level = self._spec.level(command[0]) if self._was_active else 0
-        commands = [f"fxm.0.mag={level}?{self._effect}", ANGLE, f"{OUTPUT}?"]
+        commands = [f"fxm.0.mag={self._spec.level(command[0])}?{self._effect}", ANGLE, f"{OUTPUT}?"]
         wanted = self._was_active or (power == Power.ON and not self.fault)
         if wanted != self._is_active:
             commands.insert(1, f"{OUTPUT}={wanted:d}")

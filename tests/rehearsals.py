@@ -29,6 +29,11 @@ def legs(rehearsal):
     return rehearsal.track.positions(Role.BASE)
 
 
+def let_go_at(rehearsal):
+    """Where the legs were when they were last enabled."""
+    return legs(rehearsal)[np.flatnonzero(rehearsal.track.enabled[Role.BASE])[-1]]
+
+
 def assert_stops(rehearsal, within=2.0, upset=()):
     rehearsal.run(within)
     assert judge.is_safe(rehearsal)

@@ -61,7 +61,7 @@ def legs_by_scipy(pose):
 
 def test_hexapod_kinematics_both_ways():
     assert legs_by_scipy(np.zeros(6)) == pytest.approx(1.210, abs=1e-3)
-    hexapod, extensions = make_outputs(RIG).hexapod, Lead().wanted
+    hexapod, extensions = make_outputs(RIG).limiters.hexapod, Lead().wanted
     for pose in np.random.default_rng(1).uniform(-0.15, 0.15, (20, 6)):
         extensions_at(hexapod, Spatial(Vec(*pose[:3]), Vec(*pose[3:])), extensions)
         expected = legs_by_scipy(pose) - legs_by_scipy(np.zeros(6))

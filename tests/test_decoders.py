@@ -196,8 +196,8 @@ def test_cantools_reads_our_odrive_frames_with_the_makers_dbc(shared):
         values = {signal.name: 0 for signal in message.signals} | signals
         driver.receive(CanFrame(message.frame_id, message.encode(values)), 0)
 
-    def say(power):
-        frames = driver.cycle(power, [-6.0], 0)
+    def say(power, torque=0.0):
+        frames = driver.cycle(power, [torque], 0)
         return [database.decode_message(*f, decode_choices=False) for f in frames]
 
     assert say(Power.OFF)[1] == {}  # clear errors
@@ -210,7 +210,7 @@ def test_cantools_reads_our_odrive_frames_with_the_makers_dbc(shared):
         {"Axis_Requested_State": 8},
     ]
     hear("Heartbeat", Axis_State=8)
-    assert say(Power.ON) == [{"Input_Torque": 1.5}]
+    assert say(Power.ON, -6.0) == [{"Input_Torque": 1.5}]
 
 
 KERNEL = """

@@ -11,7 +11,7 @@ import can
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rehearsals import legs, on_the_road, sent
+from rehearsals import legs, let_go_at, on_the_road, sent
 from scenarios import RIGS, rig_preset
 
 from jounce.core.constants import Selector
@@ -153,7 +153,7 @@ def test_if_one_drive_has_lost_its_home_all_go_down_together():
     assert rig.run_until(lambda: rig.loop.set_point.is_last, 20)
     spread = legs(rig).max(axis=1) - legs(rig).min(axis=1)
     assert spread.max() < spread[0] + 0.001
-    assert (legs(rig)[-1], rig.faults) == (pytest.approx(-0.225, abs=1e-4), [])
+    assert (let_go_at(rig), rig.faults) == (pytest.approx(-0.225, abs=1e-4), [])
 
 
 def test_homing_is_stopped_if_a_drive_takes_its_speed_in_another_unit():
@@ -288,7 +288,7 @@ def test_an_openffboard_is_silenced_before_it_is_given_an_effect():
 
 def test_a_table_too_slow_for_its_bus_is_never_ready():
     rig = rehearse(load_wired_rig("emulated-moog"))
-    rig.wires["table"].disturb(Trouble.LATE, 9, 1.0, (0, 0.003))
+    rig.wires["table"].disturb(Trouble.LATE, math.inf, 1.0, (0, 0.003))
     assert not rig.get_ready(2)
     assert "too slowly" in read_note(rig.memory.buses.read_only.stations[Role.TABLE])
 

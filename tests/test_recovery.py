@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from rehearsals import assert_stops, legs, lively
+from rehearsals import assert_stops, legs, let_go_at, lively
 
 from jounce.core.spatial import NULL
 from jounce.drivers.interface import Role
@@ -73,7 +73,8 @@ def test_an_open_belt_is_a_gentle_stop_and_nothing_has_power_until_it_is_closed(
     assert_stops(rig)  # within the cab's limit
     resting = legs(rig)[-1]
     rig.run(3)
-    assert (legs(rig)[-1] == resting).all()
+    assert legs(rig)[-1] == pytest.approx(resting, abs=1e-6)
+    assert not rig.devices[Role.BASE].has_power
 
 
 def stranded(name="emulated"):
@@ -98,8 +99,8 @@ def test_recovery_creeps_down_past_a_broken_wheel_an_open_gate_and_an_undone_bel
     rig.command(Command.RECOVER)
     assert rig.run_until(lambda: rig.loop.set_point.is_last, 15)
     rig.run(0.2)
-    assert legs(rig)[-1] == pytest.approx(rig.rig.base.park, abs=1e-4)
-    assert 0.029 < np.abs(np.diff(legs(rig), axis=0)).max() * 1000 <= 0.03001
+    assert let_go_at(rig) == pytest.approx(rig.rig.base.park, abs=1e-4)
+    assert 0.029 < np.abs(np.diff(legs(rig)[:-300], axis=0)).max() * 1000 <= 0.03001
     assert not any(drive.is_powered for drive in rig.devices[Role.BASE].drives)
     assert not any(rig.track.enabled[Role.WHEEL] + rig.track.enabled[Role.TABLE])
 

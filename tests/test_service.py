@@ -190,11 +190,11 @@ def test_a_process_lost_in_standby_is_a_fault_that_a_reset_mends():
 
 
 def test_a_riders_dose_adds_up_across_restarts_warns_and_parks(rig_file):
-    rig_file["dose"] = {"vdv_action": 0.1, "vdv_limit": 1.5}
+    rig_file["dose"] = {"vdv_action": 0.1, "vdv_limit": 0.7}
     write_patient_rig(rig_file)
     with riding("--rider", "Rider 7", "--duration", "0.3") as ride:
         first = ride.finish(0)["dose"]["vdv"]
-    assert 0.1 < first < 1.5
+    assert 0.1 < first < 0.7
     assert "Warning: VDV is" in ride.said
     with serving():
         assert ctl("arm", rider=" rider  7")["dose"]["vdv"] >= first

@@ -4,7 +4,7 @@ from jounce.drivers.cia402 import words
 from jounce.drivers.cia402.commissioning import RECEIVED, SENT
 from jounce.drivers.cia402.spec import Cia402Spec
 from jounce.drivers.cia402.words import PDO, SDO, Control, DriveState, Object, Service
-from jounce.drivers.emulators.device import BOTTOM, MotionEmulator, Servo
+from jounce.drivers.emulators.device import MotionEmulator, Servo
 from jounce.drivers.interface import CanFrame, Wiring
 
 HEARTBEAT_LOST, OVER_CURRENT = 0x8130, 0x2310
@@ -177,10 +177,10 @@ class Drive:
             self.fail(HEARTBEAT_LOST)
 
     def _seek(self) -> None:
-        is_found = self.servo.position <= BOTTOM * self._wiring.stroke + 1e-6  # its switch
-        self.servo.drift(0.0 if is_found else -self._si(words.SWITCH_SPEED, 1))
-        if is_found and self.servo.is_still:
-            self.is_homed, self._zero = True, self.servo.position
+        home = self._spec.zero
+        self.servo.settle(home, self._si(words.SWITCH_SPEED, 1))
+        if abs(self.servo.position - home) < 1e-4:
+            self.is_homed, self._zero = True, home
 
     @property
     def _mode(self) -> int:

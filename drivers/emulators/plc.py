@@ -45,9 +45,8 @@ class PlcEmulator(ModbusEmulator):
         is_silent = now - self._heard > self._spec.coast_time(self.wiring)
         opened = needed.value & ~self.closed.value
         self._closed_at = self._closed_at if opened else now
-        if opened & _AT_ONCE or (
-            self._request & _POWER and (is_silent or now - self._closed_at > GRACE)
-        ):
+        is_open = opened & _AT_ONCE or now - self._closed_at > GRACE
+        if is_open or (is_silent and self._request & _POWER):
             self.has_tripped = True
         elif not (opened or self._request & _POWER):
             self.has_tripped = False  # where a real one waits for its reset button too
