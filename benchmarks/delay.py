@@ -37,8 +37,9 @@ SECONDS = 30
 DRIFT = 1.0007  # so that the samples pass through every phase of the grid, twenty times
 PEDAL_STEP, ANGLE_STEP = 1 / 50_000, 1e-5  # from one sample to the next
 BIT = 1e-6  # s
+TARGETS = 6 * can_bits(PDO.size) * BIT
 WIRE = {  # at the most stuffing; a sample may also wait for the other sensor's frame
-    "pedal": (2 * can_bits(8) + 6 * can_bits(PDO.size) + can_bits(0)) * BIT,
+    "pedal": (2 * can_bits(8) + can_bits(0)) * BIT + TARGETS,
     "wheel": 3 * can_bits(8) * BIT,
 }
 
@@ -51,9 +52,11 @@ class Probe:
         self.sampled: list[float] = []
         self.syncs: list[float] = []
         self.torques: list[tuple[float, float]] = []
+        self._burst_began = 0.0
         self.cpu: dict[str, list[float]] = {}
         devices, wires = self.live.emulated.devices, self.live.wires
         self._wheel, self._pedals = devices[Role.WHEEL], devices[Role.PEDALS]
+        self._wheel.inertia = 1e9  # so that its torque does not disturb the numbers
         self._tap(self.live.emulated, "advance", self._set_sample)
         self._tap(wires["cab"], "broadcast", lambda _: self.sampled.append(time.monotonic()))
         self._tap(wires["cab"], "deliver", self._note_frame)
@@ -72,8 +75,12 @@ class Probe:
         self._wheel.angle, self._wheel.speed = number * ANGLE_STEP, 0.0
 
     def _note_frame(self, frame: Any) -> None:
-        if frame.id == Service.SYNC:
-            self.syncs.append(time.monotonic())
+        if frame.id == Service.RPDO + 1:
+            self._burst_began = time.monotonic()
+        elif frame.id == Service.SYNC:
+            # The wire carries the first targets while the rest are being queued. This is when the
+            # burst would have had to start, for its SYNC to be on time.
+            self.syncs.append(max(self._burst_began, time.monotonic() - TARGETS))
         elif frame.id == Command.SET_TORQUE:
             self.torques.append((time.monotonic(), *TORQUE.unpack(frame.data)))
 
@@ -90,7 +97,8 @@ class Probe:
                 loop.add_reader(os.pidfd_open(ride.pid), loop.stop)
                 loop.call_soon(self._measure_cpu, loop, ride)
 
-            host.promote(host.cores_for(self.rig).others, host.EMULATOR_PRIORITY, lock=False)
+            # Hardware would take no time from the buses, so it runs between the loop's ticks.
+            host.promote(host.cores_for(self.rig).loop, host.EMULATOR_PRIORITY, lock=False)
             self.live.run(attach)
         assert ride.wait() == 0, "the ride faulted"
         return jounce.Recording.open(folder / "a")

@@ -40,6 +40,7 @@ def megabytes(pid: int) -> dict[str, float]:
 
 def main(seconds: float) -> None:
     with tempfile.TemporaryDirectory() as folder:
+        os.environ |= {"JOUNCE_DATA": folder, "JOUNCE_SOCKET": f"{folder}/socket"}
         process, cold = ride(Path(folder), 0.1)
         process.communicate()
         process, warm = ride(Path(folder), WARM_UP + seconds)

@@ -11,7 +11,7 @@ from statistics import median
 from peers import cyclictest
 from report import row, table
 
-from jounce.rt import host
+from jounce.rt.service import host
 
 ROUNDS = 5
 
@@ -20,6 +20,7 @@ def main() -> None:
     (core,) = host.plan_cores(os.sched_getaffinity(0), host.isolated_cores(), None).loop
     rides, peers = [], []
     with tempfile.TemporaryDirectory() as folder:
+        os.environ |= {"JOUNCE_DATA": folder, "JOUNCE_SOCKET": f"{folder}/socket"}
         command = [sys.executable, "-m", "jounce", "demo", "--duration", "10", "--json", "--force"]
         for _ in range(ROUNDS):
             result = subprocess.run(

@@ -5,8 +5,7 @@ import logging
 import os
 import select
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any, Protocol
 
 from jounce.drivers import evdev
@@ -22,6 +21,25 @@ class LinkError(Exception):
     """The wire itself has failed."""
 
 
+class _Translating:
+    """Turns a library's errors into LinkError. It is a class because that is quicker to enter."""
+
+    def __init__(self, *kinds: type[Exception]) -> None:
+        self._kinds: tuple[type[Exception], ...] = (OSError, ValueError, *kinds)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, BlockingIOError):
+            raise LinkError("the send queue is full") from error
+        if isinstance(error, self._kinds):
+            raise LinkError(str(error) or type(error).__name__) from error
+
+
+_SYSTEM_ERRORS = _Translating()
+
+
 class Transport(Protocol):
     def receive(self, wait: float) -> list[Any]:
         """What has arrived. If nothing has, wait this many seconds for it."""
@@ -33,7 +51,7 @@ class Transport(Protocol):
 def open_link(link: Link) -> Transport:
     if isinstance(link, CanLink):
         return CanTransport(link)
-    with _link_errors():
+    with _SYSTEM_ERRORS:
         if isinstance(link, SerialLink):
             return ByteTransport(_open_serial(link))
         if isinstance(link, NetworkLink):
@@ -42,34 +60,23 @@ def open_link(link: Link) -> Transport:
         return EvdevTransport(link)
 
 
-@contextmanager
-def _link_errors(*kinds: type[Exception]) -> Iterator[None]:
-    caught: tuple[type[Exception], ...] = (OSError, ValueError, *kinds)
-    try:
-        yield
-    except BlockingIOError as error:
-        raise LinkError("the send queue is full") from error
-    except caught as error:
-        raise LinkError(str(error) or type(error).__name__) from error
-
-
 class CanTransport:
     def __init__(self, link: CanLink) -> None:
         import can
 
         logging.getLogger("can").setLevel(logging.CRITICAL)  # failures are reported as faults
-        self._message, self._error = can.Message, can.CanError
+        self._message, self._errors = can.Message, _Translating(can.CanError)
         remote: dict[str, Any] = {}
         if link.host:
             remote = {"host": link.host, "port": link.port, "tcp_tune": True}
-        with _link_errors(can.CanError, TypeError, ImportError):
+        with _Translating(can.CanError, TypeError, ImportError):
             self._bus = can.Bus(
                 link.channel, link.interface, bitrate=link.bitrate, ignore_config=True, **remote
             )
 
     def receive(self, wait: float) -> list[CanFrame]:
         frames = []
-        with _link_errors(self._error):
+        with self._errors:
             for count in range(MAX_MESSAGES):
                 if (message := self._bus.recv(0 if count else wait)) is None:
                     break
@@ -81,7 +88,7 @@ class CanTransport:
         return frames
 
     def send(self, messages: list[CanFrame]) -> None:
-        with _link_errors(self._error):
+        with self._errors:
             for can_id, data in messages:
                 message = self._message(
                     arbitration_id=can_id & ~EXTENDED, data=data, is_extended_id=can_id >= EXTENDED
@@ -89,7 +96,7 @@ class CanTransport:
                 self._bus.send(message, timeout=0)
 
     def close(self) -> None:
-        with suppress(OSError, self._error):
+        with suppress(LinkError), self._errors:
             self._bus.shutdown()
 
 
@@ -101,7 +108,7 @@ class ByteTransport:
 
     def receive(self, wait: float) -> list[bytes]:
         chunks: list[bytes] = []
-        with _link_errors():
+        with _SYSTEM_ERRORS:
             while len(chunks) < MAX_MESSAGES and self._is_readable(0 if chunks else wait):
                 chunks.append(os.read(self._descriptor, 4096))
                 if not (chunks[-1] or self._is_datagram):
@@ -112,7 +119,7 @@ class ByteTransport:
         return bool(select.select([self._descriptor], [], [], wait)[0])
 
     def send(self, messages: list[bytes]) -> None:
-        with _link_errors():
+        with _SYSTEM_ERRORS:
             for data in messages:
                 if os.write(self._descriptor, data) < len(data):
                     raise BlockingIOError
@@ -166,7 +173,7 @@ class EvdevTransport:
         return results
 
     def send(self, messages: list[bytes]) -> None:
-        with _link_errors():
+        with _SYSTEM_ERRORS:
             for request, argument in map(evdev.parse_call, messages):
                 if request == evdev.WRITE:
                     os.write(self._descriptor, argument)

@@ -16,6 +16,7 @@ from jounce.rt.messages import Memory
 from jounce.rt.rig import Rig
 
 LAG = 40_000  # ns after a tick's deadline at which a bus wakes, for the tick to have been computed
+READ_AHEAD = 1_000_000  # ns
 RECONNECT = SECOND  # between tries to open a link
 FAREWELL_PERIODS = 10  # for "off" to get through, once everything is at rest
 POWER_DOWN = SECOND  # the longest to wait for devices to confirm it
@@ -48,6 +49,8 @@ class Bus:
             for role, _ in rig.devices(name)
         ]
         self.is_urgent = any(device.spec.is_urgent for device in self.devices)
+        # Positions count once a cycle, however they arrive.
+        self._urgent = [d for d in self.devices if d.spec.is_urgent and type(d) is Device]
         self.phase = grid_phase(rig, name)
         self.is_dismissed = self.is_finished = False
         self._connect, self._connect_at = connect, 0
@@ -62,19 +65,17 @@ class Bus:
         return now + self.period - (now - self.phase) % self.period
 
     def listen(self, wait: float, clock: Callable[[], int]) -> bool:
-        """Between cycles, pass on what arrives within `wait` seconds. Return whether any did."""
+        """Before each cycle, take in what arrives within `wait` seconds. Return whether any did."""
         if not (messages := self._receive(wait)):
             return False
         now = clock()
         self._deliver(messages, now)
-        for device in self.devices:
-            if not isinstance(device, MovingDevice):  # whose positions count once a cycle
-                device.tell(now)
+        for device in self._urgent:
+            device.tell(now)
         return True
 
     def cycle(self, due: int) -> None:
         guard = self.guard
-        self._deliver(self._receive(0.0), due)
         guard_cycle(guard, *self._regions, due)
         power, outgoing = Power(guard.power), list[Any]()
         for device in self.devices:
@@ -142,16 +143,26 @@ class Bus:
         self.is_finished = waited > (FAREWELL_PERIODS * self.period if is_off else POWER_DOWN)
 
 
+def _listen_until(bus: Bus, wake: int) -> None:
+    """Reading is done ahead of the cycle, so that it does not delay sending."""
+    clock = time.monotonic_ns
+    if not bus.is_urgent:
+        sleep_until(wake - min(READ_AHEAD, bus.period // 4))
+    has_news = bus.listen(max(0, wake - clock()) / SECOND * bus.is_urgent, clock)
+    while has_news and bus.is_urgent and (wait := wake - clock()) > 0:
+        has_news = bus.listen(wait / SECOND, clock)
+    if clock() < wake:
+        sleep_until(wake)
+    elif clock() > wake + bus.period:  # after a stall, what is waiting shows who is still there
+        bus.listen(0.0, clock)
+
+
 def run_bus(bus: Bus, supervisor: int) -> None:
     """Until it has stopped after a fault, is dismissed, or is idle with its supervisor gone."""
     try:
         while not bus.is_finished:
             bus.is_dismissed = os.getppid() != supervisor
-            wake = bus.next_due(time.monotonic_ns() - LAG) + LAG
-            while bus.is_urgent and (wait := wake - time.monotonic_ns()) > 0:
-                if not bus.listen(wait / SECOND, time.monotonic_ns):
-                    break
-            sleep_until(wake)
+            _listen_until(bus, bus.next_due(time.monotonic_ns() - LAG) + LAG)
             bus.cycle(bus.next_due(time.monotonic_ns() - LAG) - bus.period)
     finally:
         bus.close()

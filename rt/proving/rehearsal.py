@@ -163,6 +163,7 @@ class Rehearsal:
             wire = self.wires[name]
             wire.now = now / SECOND
             if (now - bus.phase) % bus.period == 0:
+                bus.listen(0.0, lambda: now)
                 bus.cycle(now)
             while bus.is_urgent and wire.has_replies and bus.listen(0.0, lambda: now):
                 pass
