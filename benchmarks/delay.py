@@ -3,10 +3,15 @@
 The emulated rig runs here, off the controller's time grid, and numbers each sample in its value.
 The recording then shows the first tick that used a sample, and the first frame after that tick to
 arrive here is the answer to it. The emulated wires take no time, so CAN's is added.
+
+Unlike hardware, the emulator must wait its turn on a core, so every figure is an upper bound. It is
+tried on the buses' core, where the wheel's frames queue behind the base's, and on the loop's, where
+the base's wait out the loop's spin.
 """
 
 import asyncio
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -84,7 +89,7 @@ class Probe:
         elif frame.id == Command.SET_TORQUE:
             self.torques.append((time.monotonic(), *TORQUE.unpack(frame.data)))
 
-    def ride(self, folder: Path) -> jounce.Recording:
+    def ride(self, folder: Path, cores: set[int]) -> jounce.Recording:
         scenario = {"vehicle": "truck-6x6", "ground": {"flat": "asphalt"}, "driver": "cab"}
         (folder / "s.yaml").write_text(json.dumps({**scenario, "duration": SECONDS}))
         command = [sys.executable, "-m", "jounce", "run", folder / "s.yaml", "--out", folder / "a"]
@@ -97,8 +102,7 @@ class Probe:
                 loop.add_reader(os.pidfd_open(ride.pid), loop.stop)
                 loop.call_soon(self._measure_cpu, loop, ride)
 
-            # Hardware would take no time from the buses, so it runs between the loop's ticks.
-            host.promote(host.cores_for(self.rig).loop, host.EMULATOR_PRIORITY, lock=False)
+            host.promote(cores, host.EMULATOR_PRIORITY, lock=False)
             self.live.run(attach)
         assert ride.wait() == 0, "the ride faulted"
         return jounce.Recording.open(folder / "a")
@@ -128,11 +132,11 @@ def delays(probe: Probe, run: jounce.Recording, numbers: Any, arrivals: Any, tic
     return arrivals[np.searchsorted(ticks, used_in)] - np.array(probe.sampled)[samples]
 
 
-def main() -> None:
+def measure(place: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {"JOUNCE_DATA": folder, "JOUNCE_SOCKET": f"{folder}/socket"}
         probe = Probe()
-        run = probe.ride(Path(folder))
+        run = probe.ride(Path(folder), getattr(host.cores_for(probe.rig), place))
     syncs, (arrivals, torques) = np.array(probe.syncs), np.transpose(probe.torques)
     ticks = carried_ticks(run, probe, "cab", arrivals)
     is_driving = run["state"][ticks] == State.RUNNING
@@ -161,4 +165,9 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    for place in ("buses", "loop"):  # in forks, since a ride would inherit the last one's priority
+        process = multiprocessing.get_context("fork").Process(target=measure, args=(place,))
+        process.start()
+        process.join()
+        if process.exitcode:
+            sys.exit(1)

@@ -58,7 +58,7 @@ def run(
         from jounce.rt.world import Setup
 
         setup = Setup.load(scenario, load_wired_rig(rig), options.seconds(duration))
-        controller, desk = Controller(setup, line.tell), None
+        controller, desk = Controller(setup, line.tell, keeps_records=bool(rider)), None
         try:
             desk = stack.enter_context(closing(Desk(socket_path())))
         except (RefusedError, InputError) as error:

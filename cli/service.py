@@ -26,7 +26,8 @@ def serve(
         from jounce.rt.wiring import load_wired_rig
         from jounce.rt.world import Setup
 
-        controller = Controller(Setup.load(scenario, load_wired_rig(rig)), line.tell)
+        setup = Setup.load(scenario, load_wired_rig(rig))
+        controller = Controller(setup, line.tell, keeps_records=True)
         controller.store.echo = line.tell
         ready = f"Listening at {desk.path}, with data in {controller.store.folder}"
         commands.serve(controller, desk, lambda: line.tell(ready))

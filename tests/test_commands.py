@@ -138,7 +138,8 @@ def test_a_killed_supervisor_leaves_a_parked_rig_and_no_processes():
     assert jounce.Recording.open(kept["file"]).faults == ["the supervisor stopped"]
 
 
-def test_without_privileges_it_says_so_once_and_runs():
+def test_without_privileges_it_says_so_once_and_runs(monkeypatch):
+    monkeypatch.setenv("JOUNCE_DATA", "s.yaml/no folder")
     drop = ["setpriv", "--bounding-set=-sys_nice,-ipc_lock"] if os.geteuid() == 0 else []
     with riding(
         "--duration", "0.5", prefix=["prlimit", "--rtprio=0", "--memlock=0", *drop]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -57,3 +58,11 @@ def test_a_lab_adds_a_driver_and_the_suite_finds_its_flaw(tmp_path, monkeypatch)
     assert json.loads(call("faults --rig rig.yaml --json").stdout)["passed"]
     Path("text_pedals.py").write_text(source.replace("self.expect_news(", "# "))
     assert "pedals: unplugged: FAILED" in call("faults --rig rig.yaml", 1).stdout
+
+
+def test_every_test_that_the_safety_page_names_exists():
+    tests = Path(__file__).parent
+    source = "".join(path.read_text() for path in tests.glob("test_*.py"))
+    named = re.findall(r"`(test_\w+)`", (tests.parent / "docs" / "safety.md").read_text())
+    assert len(named) > 20
+    assert [name for name in named if f"def {name}(" not in source] == []

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from jounce.core.constants import TICK_RATE
 from jounce.core.errors import InputError, RefusedError
@@ -43,11 +45,21 @@ class Controller:
 
     ride: Ride  # the present one, or the last
 
-    def __init__(self, setup: Setup, tell: Callable[[str], None]) -> None:
-        """Check, compile and settle. Nothing is started yet."""
+    def __init__(self, setup: Setup, tell: Callable[[str], None], *, keeps_records: bool) -> None:
+        """Check, compile and settle. Nothing is started yet.
+
+        Only an emulated ride that nobody `keeps_records` of may do without the data folder.
+        """
         rig = self._filed_rig = setup.rig
         self.setup = replace(setup, rig=rig if rig.emulated else for_commissioning(rig))
-        self.store = Store(data_folder() / "emulated" if rig.emulated else data_folder())
+        try:
+            self.store = Store(data_folder() / "emulated" if rig.emulated else data_folder())
+        except InputError as error:
+            if keeps_records or not rig.emulated:
+                raise
+            tell(f"This ride's log will not be kept. {error}")
+            self._scratch = TemporaryDirectory(prefix="jounce-")
+            self.store = Store(Path(self._scratch.name))
         self.emulation = Emulation(rig, host.cores_for(rig).others, tell) if rig.emulated else None
         self.state, self.faults = State.STANDBY, list[str]()
         self.dose: DoseWatch | None = None  # None with nobody aboard
@@ -224,11 +236,8 @@ class Controller:
         self._start_ride(crew, setup, world)
 
     def _start_ride(self, crew: Crew, setup: Setup, world: World) -> None:
-        self.ride, self.is_over, self._has_begun = (
-            Ride(crew, self.store, setup, world),
-            False,
-            False,
-        )
+        self.ride = Ride(crew, self.store, setup, world)
+        self.is_over = self._has_begun = False
         self.dose, self._stop_cause, self._ride_faults = None, "", set()
         self.wait_until(lambda: self.ride.is_up, START_UP)
 
@@ -293,13 +302,15 @@ class Controller:
 
     def _enter(self, state: State) -> None:
         if state != self.state:
-            usual = self.faults[0] if state == State.FAULT else _USUAL_CAUSES.get(state)
-            if state == State.PARKING:
-                usual = self._stop_cause or (
-                    "the cab is down" if self.ride.crew.is_recovery else usual
-                )
-            self.store.log("state", state=state.name.lower(), cause=self._cause or usual)
+            self.store.log("state", state=state.name.lower(), cause=self._cause or self._why(state))
             self.state, self._cause = state, ""
+
+    def _why(self, state: State) -> str:
+        if state == State.FAULT:
+            return self.faults[0]
+        if state == State.PARKING and (self._stop_cause or self.ride.crew.is_recovery):
+            return self._stop_cause or "the cab is down"
+        return _USUAL_CAUSES.get(state, "")
 
     def _judge_dose(self) -> None:
         if not self.dose:

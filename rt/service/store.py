@@ -69,9 +69,10 @@ class Store:
         """Set the reserve aside, and see that `needed` bytes are free besides."""
         try:
             self._prove_writable()
-            with self._reserve.open("ab") as file, suppress(OSError):
-                os.posix_fallocate(file.fileno(), 0, RESERVE)
-            missing = RESERVE - self._reserve.stat().st_size
+            with self._reserve.open("ab") as file:
+                with suppress(OSError):
+                    os.posix_fallocate(file.fileno(), 0, RESERVE)
+                missing = RESERVE - os.fstat(file.fileno()).st_size
             free = shutil.disk_usage(self.recordings).free - missing
         except OSError as error:
             raise RefusedError(_unwritable(error)) from None
