@@ -41,7 +41,9 @@ class Shared(Generic[Region]):
 
 def peek(ring: Ring) -> Any:
     """The newest message, in place and unchecked. Only for reports to people."""
-    return ring.slots[ring.head % len(ring.slots)]
+    # Indexing would keep a view of every slot that was ever looked at.
+    slots = words(ring.slots).reshape(len(ring.slots), -1)
+    return type(ring.slots[0]).over(slots[ring.head % len(slots)])
 
 
 def fence() -> None:

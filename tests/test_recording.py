@@ -2,6 +2,7 @@
 
 import json
 import re
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from jounce.core.kernel import kernel
 from jounce.rt.frame_reader import FrameReader
 from jounce.rt.messages import FrameRing
 from jounce.rt.replay import replay
-from jounce.rt.ring import publish
+from jounce.rt.ring import peek, publish
 from jounce.rt.world import Setup
 
 SOURCE = scenario(synthetic("c"), duration=2)
@@ -145,3 +146,15 @@ def test_every_channel_is_documented():
         for column in all_columns()
     }
     assert names - documented == set()
+
+
+def test_peeking_round_a_ring_takes_no_memory():
+    ring = FrameRing()
+    ring.slots[5].time, ring.head = 2.5, 5
+    assert peek(ring).time == 2.5
+    tracemalloc.start()
+    for head in range(5000):
+        ring.head = head
+        peek(ring)
+    assert tracemalloc.get_traced_memory()[0] < 100_000
+    tracemalloc.stop()

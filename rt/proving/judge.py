@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from jounce.core.constants import CREEP
 from jounce.core.records import Floats
 from jounce.drivers.emulators.device import STEP
 from jounce.drivers.interface import Role
@@ -51,11 +52,21 @@ def broken_limits(rehearsal: Rehearsal, upset: set[Role]) -> Iterator[str]:
             if not peak <= limit * ROUNDING
         )
     if not (upset or any(wire.was_disturbed for wire in rehearsal.wires.values())):
-        movers = [role for role in MOVERS if role in track.enabled]
-        samples = {role: track.positions(role)[::CAB_STRIDE] for role in movers}
-        peak = cab_peak(rig, samples, 2, CAB_STRIDE * STEP)
-        if not peak <= rig.cab.acceleration:
-            yield f"the cab's acceleration reached {peak:.3g}, over its limit"
+        yield from _rough_stops(rehearsal)
+
+
+def _rough_stops(rehearsal: Rehearsal) -> Iterator[str]:
+    """For a ride in which every device could be brought to rest by the limiter."""
+    rig, track = rehearsal.rig, rehearsal.track
+    paths = {role: track.positions(role) for role in MOVERS if role in track.enabled}
+    samples = {role: path[::CAB_STRIDE] for role, path in paths.items()}
+    peak = cab_peak(rig, samples, 2, CAB_STRIDE * STEP)
+    if not peak <= rig.cab.acceleration:
+        yield f"the cab's acceleration reached {peak:.3g}, over its limit"
+    for role, path in paths.items():
+        moves = np.diff(path, axis=0)[np.diff(track.enabled[role]) < 0]
+        if np.abs(moves).max(initial=0) > CREEP * STEP * ROUNDING:
+            yield f"the {role.key} was let go while it was moving"
 
 
 def _peak(positions: Floats, order: int, stride: int) -> float:
