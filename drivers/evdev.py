@@ -78,10 +78,11 @@ class Evdev(ScaledWheel):
                 self._asked_at = now
                 calls += [self._upload(0.0), _event(GAIN, 0xFFFF), _event(AUTOCENTRE, 0)]
         elif math.isfinite(self.heard):
-            plays = power.is_on and not self.fault  # it may have run out, and must not start again
-            if plays or self.phase == Phase.ENABLED:
-                calls += [self._upload(command[0] * plays), _event(self._effect, plays)]
-            self.phase = Phase.ENABLED if plays else Phase.READY
+            if power.is_on or self.phase == Phase.ENABLED:
+                calls.append(self._upload(command[0]))
+                if not (power.is_on and self.fault):  # it may have run out, and must not restart
+                    calls.append(_event(self._effect, power.is_on))
+            self.phase = Phase.ENABLED if power.is_on else Phase.READY
         return calls
 
     def _upload(self, torque: float) -> bytes:

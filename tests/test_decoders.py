@@ -255,8 +255,8 @@ def test_the_kernels_own_header_reads_our_evdev_calls(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("fcntl.ioctl", ioctl)
         patch.setattr("os.write", lambda descriptor, data: ioctl(descriptor, evdev.WRITE, data))
-        for power in (Power.OFF, Power.ON, Power.OFF):
-            transport.send(driver.cycle(power, [-2.0], 0))
+        for power, torque in (Power.OFF, 0.0), (Power.ON, -2.0), (Power.OFF, 0.0):
+            transport.send(driver.cycle(power, [torque], 0))
             for result in transport.receive(0):
                 driver.receive(result, 0)
     transport.close()

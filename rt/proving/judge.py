@@ -14,7 +14,6 @@ from jounce.rt.platform import Platform
 from jounce.rt.proving.rehearsal import Rehearsal
 from jounce.rt.proving.track import MOVERS
 from jounce.rt.rig import Rig
-from jounce.rt.ring import peek
 
 ROUNDING = 1.01  # of a limit, for counts and single precision
 STILL = 2e-4  # m
@@ -34,8 +33,6 @@ def broken_limits(rehearsal: Rehearsal, upset: set[Role]) -> Iterator[str]:
             if hasattr(limits, name)
         }
         if role == Role.WHEEL:
-            if peek(rehearsal.memory.buses.read_only.stations[role]).has_failed:
-                peaks.pop("commanded slew")  # a wheel that has failed is sent zero at once
             peaks["torque"] = (np.abs(track.torques).max(), limits.torque)
         else:
             positions = track.positions(role)
