@@ -42,12 +42,11 @@ class ArrayType(ViewType):
 
 
 class SpanType(ViewType):
-    """The address and length of floats that live outside the record."""
+    """The address and number of items that live outside the record."""
 
-    item = types.float64
-
-    def __init__(self) -> None:
-        super().__init__("Span", 2 * WORD)
+    def __init__(self, item: Any) -> None:
+        self.item = item
+        super().__init__(f"Span_{item}", 2 * WORD)
 
 
 def size_of(kind: Any) -> int:
@@ -55,6 +54,8 @@ def size_of(kind: Any) -> int:
         return kind.size
     if isinstance(kind, types.BaseTuple):
         return sum(size_of(member) for member in kind)
+    if kind == types.float32:
+        return WORD // 2
     return WORD * LANES if kind == lanes_type else WORD
 
 
@@ -65,7 +66,7 @@ def offset_by(builder: Any, pointer: Any, offset: Any) -> Any:
 
 def load_word(builder: Any, pointer: Any, offset: int, kind: Any) -> Any:
     typed = builder.bitcast(offset_by(builder, pointer, offset), kind.as_pointer())
-    return builder.load(typed, align=WORD)
+    return builder.load(typed, align=WORD // 2 if kind == ir.FloatType() else WORD)
 
 
 def load(context: Any, builder: Any, kind: Any, pointer: Any) -> Any:

@@ -7,13 +7,14 @@
         history: Annotated[Array[float], 64]
         brake: Brake                         # a record inside a record
         heights: Span                        # any number of floats, kept elsewhere
+        bolts: Items[Bolt]                   # any number of records, likewise
 
 Records start zeroed. Assigning to a nested record or array copies its contents. Kernels do not
 check indices or count them from the end; NUMBA_BOUNDSCHECK=1 makes them check.
 """
 
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import (
     Annotated,
@@ -42,6 +43,8 @@ from jounce.core.lowering import WORD
 T = TypeVar("T")
 Floats: TypeAlias = NDArray[np.float64]
 Span: TypeAlias = Annotated[Floats, "span"]
+Indices: TypeAlias = Annotated[NDArray[np.int64], "indices"]  # a span of integers
+Singles: TypeAlias = Annotated[NDArray[np.float32], "singles"]  # a large span that is only read
 Wide: TypeAlias = Annotated[T, "wide"]
 
 CACHE_LINE = 64  # bytes, which is also one wide number
@@ -74,8 +77,11 @@ class Layout:
         struct.pack_into("2q", owner._memory, offset, *self.pointer_words(value))
 
     def pointer_words(self, value: Any) -> tuple[int, int]:
-        if value.dtype != np.float64 or value.ndim != 1 or not value.flags.c_contiguous:
-            raise TypeError("a Span takes a contiguous one-dimensional array of float64")
+        if isinstance(value, Items):
+            return value._address, len(value)
+        dtype = self.numba_type.item.name
+        if value.dtype != dtype or value.ndim != 1 or not value.flags.c_contiguous:
+            raise TypeError(f"this span takes a contiguous one-dimensional array of {dtype}")
         return value.ctypes.data, len(value)
 
 
@@ -170,6 +176,29 @@ class Array(View, Generic[T]):
         return index * self._layout.item.size
 
 
+class Items(Array[T]):
+    """Any number of records, kept outside the record that points to them."""
+
+    def __init__(self, item: type[T], length: int, buffer: Any = None) -> None:
+        """Zeroed, or a view of `buffer`."""
+        self._layout = ArrayLayout(layout_of(item), length)
+        size = self._layout.size
+        memory = np.zeros(size, np.uint8) if buffer is None else np.frombuffer(buffer, np.uint8)
+        View.__init__(self, memory[:size].data, memory.ctypes.data, {})
+
+    @classmethod
+    def of(cls, item: type[T], records: Sequence[T]) -> "Items[T]":
+        """Copies of these."""
+        items = cls(item, len(records))
+        fill(items, records)
+        return items
+
+    @property
+    def table(self) -> NDArray[Any]:
+        """The same memory as a structured array, for records of plain numbers."""
+        return np.frombuffer(self._memory, _dtype(self._layout.item))
+
+
 class Field(NamedTuple):
     offset: int
     layout: Layout
@@ -231,6 +260,7 @@ _NUMBERS = {
     int: _Number(types.int64, "q", int),
     bool: _Number(types.boolean, "q", bool),
 }
+_SPANS = {"span": types.float64, "indices": types.int64, "singles": types.float32}
 
 
 def layout_of(hint: Any, wide: bool = False) -> Layout:
@@ -238,8 +268,11 @@ def layout_of(hint: Any, wide: bool = False) -> Layout:
     if get_origin(hint) is Annotated:
         hint, *notes = get_args(hint)
     wide = wide or "wide" in notes
-    if "span" in notes:
-        return Layout(lowering.SpanType())
+    for note, item in _SPANS.items():
+        if note in notes:
+            return Layout(lowering.SpanType(item))
+    if get_origin(hint) is Items:
+        return Layout(lowering.SpanType(layout_of(get_args(hint)[0]).numba_type))
     if hint in _NUMBERS:
         return _Lanes(lanes_type, CACHE_LINE) if wide else _NUMBERS[hint]
     if get_origin(hint) is Array:
@@ -253,6 +286,22 @@ def fill(array: Array[T], items: Iterable[T]) -> None:
     """Copy items into an array from its start."""
     for index, item in enumerate(items):
         array[index] = item
+
+
+def dtype_of(cls: type[Record]) -> np.dtype[Any]:
+    """For a record of plain numbers. A vector or an array becomes a last axis."""
+    return _dtype(cls._layout)
+
+
+def _dtype(layout: Layout) -> np.dtype[Any]:
+    if isinstance(layout, RecordLayout):
+        return np.dtype([(name, _dtype(field.layout)) for name, field in layout.fields.items()])
+    if isinstance(layout, ArrayLayout):
+        return np.dtype((_dtype(layout.item), (layout.length,)))
+    if isinstance(layout, ValueLayout):
+        return np.dtype((_dtype(layout.members[0]), (len(layout.members),)))
+    assert isinstance(layout, _Number)
+    return np.dtype(layout.format.format)
 
 
 def byte_size(cls: type[Record]) -> int:

@@ -2,46 +2,28 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from jounce.core.errors import suggest
 from jounce.core.records import Floats
-from jounce.core.schema import FilePath, KeyProblem, Length, Number, Spec, Word
-from jounce.core.stage import Stage
-from jounce.terrain.materials import MATERIALS
-from jounce.terrain.profile import Profile, read_profile
-from jounce.terrain.query import GroundPoint, Probe, fill_heights
-from jounce.terrain.route import Route, route_through
-from jounce.terrain.surfaces import Plane, TwoTracks, query_plane, query_tracks
+from jounce.core.schema import FilePath, KeyProblem, Number, Word
+from jounce.terrain.dressing import Dressing, Setting
+from jounce.terrain.profile import read_profile
+from jounce.terrain.query import Paving, Probe, fill_heights
+from jounce.terrain.source import Source
+from jounce.terrain.straight import Flat, Tracks
+from jounce.terrain.synthetic import SyntheticRoad
 
 APRON = 1000.0  # m of smooth ground before and after a scenario's road
 
 
-def _known_material(name: str) -> str:
-    if name not in MATERIALS:
-        raise ValueError(f"unknown material {name!r}; {suggest(name, MATERIALS)}")
-    return name
-
-
-Material = Annotated[Word[str], AfterValidator(_known_material)]
-
-
-class SyntheticRoad(Spec):
-    road_class: Word[Literal["a", "b", "c", "d", "e", "f", "g", "h"]] = Field(alias="class")
-    length: Annotated[Length, Field(ge=1, le=200_000)] = 2000.0
-    track_width: Annotated[Length, Field(ge=0.1, le=5)] = 2.0
-    seed: Annotated[int, Field(ge=0, lt=2**32)] = 1
-
-
-class GroundSpec(Spec):
-    flat: Material | None = None
+class GroundSpec(Dressing):
+    flat: Word[str] | None = None
     profile: FilePath | None = None
     iso8608: SyntheticRoad | None = None
-    material: Material | None = None
     grade: Annotated[Number, Field(ge=-1, le=1)] | None = None
 
     @model_validator(mode="after")
@@ -52,42 +34,36 @@ class GroundSpec(Spec):
             raise KeyProblem("`flat` already names the material; remove this", "material")
         if not self.flat and self.grade is not None:
             raise KeyProblem("only flat ground takes a grade; remove this", "grade")
+        try:
+            self.paving()
+        except ValueError as error:
+            raise KeyProblem(str(error), "flat" if self.flat else "material") from None
         return self
+
+    def paving(self) -> Paving:
+        return self.library().paving(self.flat or self.material or "asphalt")
 
 
 class Ground:
     """A surface that can be asked for its height, with the route along it."""
 
-    def __init__(self, stage: Stage[GroundPoint], route: Route, length: float, grip: float) -> None:
-        self.stage = stage
-        self.route = route
-        self.length = length  # of the route, m; infinite where the ground has no end
-        self.grip = grip  # friction as a share of dry asphalt's
-        self.end_grade = 0.0  # where the route ends
-        self.hashes: dict[str, str] = {}  # SHA-256 of each file that it was read from
+    def __init__(self, spec: GroundSpec, apron: float) -> None:
+        paving = spec.paving()
+        self.source = source = _source(spec, paving, apron)
+        self.stage, hashes = spec.dress(Setting(source, {paving.material}))
+        self.hashes = source.hashes | hashes  # SHA-256 of each file that it was read from
+        self.route, self.end_grade, self.grip = source.route(), source.end_grade, paving.grip
+        start, end = source.extent(0)
+        self.length = end - start  # of the route, m; infinite where the ground has no end
 
     @classmethod
     def open(cls, path: str | Path) -> Self:
         """Read a ground file."""
-        return cls.from_spec(GroundSpec(profile=Path(path)), apron=0.0)
+        return cls(GroundSpec(profile=Path(path)), apron=0.0)
 
     @classmethod
-    def from_spec(cls, spec: GroundSpec, apron: float = APRON) -> Self:
-        name = spec.flat or spec.material or "asphalt"
-        surface = {"material": list(MATERIALS).index(name), "grip": MATERIALS[name]}
-        if spec.flat:
-            stage = Stage(query_plane, Plane(grade=spec.grade or 0.0, **surface), GroundPoint)
-            return cls(stage, route_through([0, 1], [0, 0]), math.inf, MATERIALS[name])
-
-        profile, hashes = _profile(spec)
-        start, end = profile.distance[[0, -1]]
-        tracks = profile.with_aprons(apron) if apron else profile
-        stage = Stage(query_tracks, TwoTracks(**tracks._asdict(), **surface), GroundPoint)
-        ground = cls(
-            stage, route_through([start, end], [0, 0]), float(end - start), MATERIALS[name]
-        )
-        ground.hashes, ground.end_grade = hashes, float(profile.end_grades()[1])
-        return ground
+    def from_spec(cls, spec: GroundSpec) -> Self:
+        return cls(spec, APRON)
 
     def height(self, x: ArrayLike, y: ArrayLike, near_z: ArrayLike | None = None) -> Floats:
         """The height under each point in metres, NaN off the map. The arguments broadcast."""
@@ -98,12 +74,12 @@ class Ground:
         return heights
 
 
-def _profile(spec: GroundSpec) -> tuple[Profile, dict[str, str]]:
+def _source(spec: GroundSpec, paving: Paving, apron: float) -> Source:
     if spec.profile:
         profile, digest = read_profile(spec.profile)
-        return profile, {str(spec.profile): digest}
-    from jounce.terrain.roughness import synthesise  # scipy is slow to import
-
-    assert spec.iso8608
-    road = spec.iso8608
-    return synthesise(road.road_class, road.length, road.track_width, road.seed), {}
+        source = Tracks(profile, paving, apron)
+        source.hashes[str(spec.profile)] = digest
+        return source
+    if spec.iso8608:
+        return Tracks(spec.iso8608.profile(), paving, apron)
+    return Flat(spec.grade or 0.0, paving)

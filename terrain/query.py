@@ -1,5 +1,8 @@
 """The one question that everything asks of the ground: what is under (x, y), near height z?"""
 
+import math
+from typing import NamedTuple
+
 from jounce.core.kernel import inline, kernel
 from jounce.core.records import Floats, Record
 from jounce.core.stage import Stage, run_stage
@@ -11,12 +14,40 @@ class GroundPoint(Record):
     x: float
     y: float
     near_z: float  # picks the deck where one surface passes over another; NaN for the highest
+    favourite: int  # the road that answers where several overlap on one deck
     # The answer.
     height: float  # NaN off the map
     slope_x: float  # the normal is (-slope_x, -slope_y, 1)
     slope_y: float
-    material: int  # an index into materials.MATERIALS
+    material: int  # its number in the library
     grip: float  # friction as a share of dry asphalt's
+    water: float  # depth above `height`, m
+    # Where that is on a road. Ground that is no network has road 0, with one endless lane 0.
+    road: int
+    lane: int
+    s: float  # along the reference line, m
+    t: float  # to its left, m
+    along_x: float  # the unit vector in which s grows
+    along_y: float
+    offset: float  # t, less that of the lane's centre
+    half_width: float  # of the lane
+    inset: float  # m to the nearest place where the lane's material may change
+
+
+class Paving(NamedTuple):
+    """What a ground is made of, where its file does not say."""
+
+    material: int
+    grip: float
+
+
+@inline
+def on_only_road(point: GroundPoint, s: float, t: float, paving: Paving) -> None:
+    """Complete the answer of a ground that is no network."""
+    point.s, point.t, point.offset = s, t, t
+    point.road = point.lane = 0
+    point.half_width = point.inset = math.inf
+    point.material, point.grip, point.water = paving.material, paving.grip, 0.0
 
 
 class Probe(Record):

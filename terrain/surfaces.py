@@ -5,15 +5,14 @@ import math
 from jounce.core.kernel import inline, kernel
 from jounce.core.lanes import clamp
 from jounce.core.records import Floats, Record, Span
-from jounce.terrain.query import GroundPoint
+from jounce.terrain.query import GroundPoint, Paving, on_only_road
 
 BLEND = 0.5  # m each side of the centre line, within which one track blends into the other
 
 
 class Plane(Record):
     grade: float  # rise per metre along x
-    material: int
-    grip: float
+    paving: Paving
 
 
 class TwoTracks(Record):
@@ -22,15 +21,14 @@ class TwoTracks(Record):
     distance: Span
     left: Span
     right: Span
-    material: int
-    grip: float
+    paving: Paving
 
 
 @kernel
 def query_plane(plane: Plane, point: GroundPoint) -> None:
     point.height = plane.grade * point.x + 0.0 * point.y  # NaN in, NaN out
     point.slope_x, point.slope_y = plane.grade, 0.0
-    point.material, point.grip = plane.material, plane.grip
+    _along_x(point, plane.paving)
 
 
 @kernel
@@ -50,7 +48,13 @@ def query_tracks(road: TwoTracks, point: GroundPoint) -> None:
     point.height = right + (left - right) * share
     point.slope_x = right_slope + (left_slope - right_slope) * share
     point.slope_y = (left - right) * (1.0 - across * across) * (0.75 / BLEND)
-    point.material, point.grip = road.material, road.grip
+    _along_x(point, road.paving)
+
+
+@inline
+def _along_x(point: GroundPoint, paving: Paving) -> None:
+    on_only_road(point, point.x, point.y, paving)
+    point.along_x, point.along_y = 1.0, 0.0
 
 
 @inline

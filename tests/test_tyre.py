@@ -28,7 +28,7 @@ from jounce.models.vehicle.contact import Contact, touch
 from jounce.models.vehicle.envelope import Strip, effective_road, follow, make_strip
 from jounce.models.vehicle.spec import load_vehicle
 from jounce.models.vehicle.tyre import Tyre, make_tyre, tyre_forces
-from jounce.terrain.query import GroundPoint, Probe
+from jounce.terrain.query import GroundPoint, Paving, Probe
 from jounce.terrain.surfaces import TwoTracks, query_tracks
 
 SPEC = load_vehicle("truck-6x6").tyre.model_copy(update={"sliding_share": 1.0})
@@ -108,7 +108,7 @@ def test_it_never_pulls_on_the_ground(deflection, rate):
 
 
 def probe_of(distance, height):
-    tracks = TwoTracks(distance=distance, left=height, right=height, grip=1)
+    tracks = TwoTracks(distance=distance, left=height, right=height, paving=Paving(0, 1))
     return Probe(ground=Stage(query_tracks, tracks, GroundPoint))
 
 

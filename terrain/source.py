@@ -1,0 +1,48 @@
+"""What every kind of ground offers, before roughness and features are laid on it."""
+
+import math
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from jounce.core.records import Floats
+from jounce.core.stage import Stage
+from jounce.terrain.query import GroundPoint
+from jounce.terrain.route import Route, route_through
+
+
+class Source(ABC):
+    """As it stands, this describes a ground of one road. A network overrides more."""
+
+    def __init__(self, stage: Stage[GroundPoint]) -> None:
+        self.stage = stage
+        self.hashes: dict[str, str] = {}  # SHA-256 of each file that it was read from
+        self.warnings: list[str] = []
+        self.end_grade = 0.0  # where the route ends
+
+    def road_number(self, name: str) -> int:
+        """As in `GroundPoint.road`. Raises InputError for a road that is not there."""
+        return 0
+
+    def lanes(self, road: int) -> set[int]:
+        return {0}
+
+    @abstractmethod
+    def extent(self, road: int) -> tuple[float, float]:
+        """The road's first and last s. They are infinite where it has no ends."""
+
+    @abstractmethod
+    def place(self, road: int, s: Floats, t: Floats) -> tuple[Floats, Floats, Floats]:
+        """x, y and z, from contiguous one-dimensional road coordinates."""
+
+    def route(self) -> Route:
+        """Along the reference line. Its distance 0 is the road's start."""
+        start, end = self.extent(0)
+        if math.isinf(end):
+            start, end = 0.0, 1.0
+        s = np.linspace(start, end, math.ceil(end - start) + 1)
+        return route_through(*self.place(0, s, np.zeros_like(s))[:2])
+
+    @abstractmethod
+    def __str__(self) -> str:
+        """What was read, for `jounce check`: "a valid ..."."""
