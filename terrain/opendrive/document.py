@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lxml import etree
 
@@ -83,9 +83,9 @@ def parse(content: bytes, path: Path, lines_before: int = 0) -> Node:
     except etree.XMLSyntaxError as error:
         problem = error.msg.partition(", line ")[0].partition(", use XML_")[0].strip()
         raise InputError(
-            f"{path}:{error.lineno or 1}: is not readable as XML: {problem}; mend or export it again"
+            f"{path}:{error.lineno or 1}: is not readable as XML: {problem}; mend it"
         ) from None
-    declarations = root.getroottree().docinfo.internalDTD  # type: ignore[attr-defined]
+    declarations: Any = root.getroottree().docinfo.internalDTD
     if declarations is not None and declarations.entities():
         raise InputError(f"{path}:1: declares XML entities, which are never expanded; remove them")
     return Node(root, path, lines_before)
