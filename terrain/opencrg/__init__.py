@@ -1,0 +1,1 @@
+"""ASAM OpenCRG: road surfaces as a grid of heights along a curved reference line."""

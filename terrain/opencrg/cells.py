@@ -1,0 +1,107 @@
+"""An index from a place in the world to the parts of a reference line that pass by it."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jounce.core.kernel import inline
+from jounce.core.records import Floats, Indices, Items, Record
+from jounce.terrain.opencrg.line import Points, ReferenceLine
+
+FINEST = 4.0  # m per cell
+MOST_SAMPLES = 4_000_000  # cells grow until about this many samples cover the ground
+MOST_TURN = 0.5  # rad; a longer bend counts as several passes
+_ROW = 1 << 26  # more cells than any ground has side by side
+_SCATTER = 0x1E3779B97F4A7C15  # odd, and without a pattern
+
+
+class Pass(Record):
+    """One part of the line, seen from one cell."""
+
+    cell: int
+    step: int  # where a search starts
+    clearance: float  # no point of the cell is nearer than this to that part's grid, m
+
+
+class Cells(Record):
+    """A hash table, since a road covers little of the rectangle around it."""
+
+    x: float  # of the corner
+    y: float
+    per_metre: float
+    shift: int
+    first_pass: Indices  # by bucket, and one past the last
+    passes: Items[Pass]  # within a bucket, nearest first
+
+
+@inline
+def cell_at(cells: Cells, x: float, y: float) -> int:
+    """-1 far from the road."""
+    column, row = (x - cells.x) * cells.per_metre, (y - cells.y) * cells.per_metre
+    return int(row) * _ROW + int(column) if 0.0 <= column < _ROW and 0.0 <= row < _ROW else -1
+
+
+@inline
+def bucket_of(cell: int, shift: int) -> int:
+    """The top bits of a product that overflows."""
+    return ((cell * _SCATTER) & 0x7FFF_FFFF_FFFF_FFFF) >> shift
+
+
+def index_cells(line: ReferenceLine, right: float, left: float, margin: float) -> Cells:
+    """Sweep cross-sections along the line, and note the cells that each one touches."""
+    size, width = FINEST, left - right + 2 * margin
+    reach = max(abs(right), abs(left)) + margin
+    while True:
+        along, headings, effort = _outline(line, size, reach)
+        if effort[-1] * (width + 2 * size) <= MOST_SAMPLES * (size / 2) ** 2:
+            break
+        size *= 1.5
+    stations = np.linspace(0, effort[-1], math.ceil(2 * effort[-1] / size) + 1)
+    along, headings = np.interp(stations, effort, along), np.interp(stations, effort, headings)
+    v = np.arange(right - margin - size, left + margin + 1.5 * size, size / 2)
+    centres = np.interp(along, np.arange(len(line.points)), line.points)
+    samples = centres[:, None] + 1j * np.exp(1j * headings)[:, None] * v
+    corner = complex(samples.real.min(), samples.imag.min())
+    clearance = np.maximum(np.maximum(right - v, v - left) - 1.5 * size, 0)
+    cell, station, clearance = _passes((samples - corner) / size, headings, clearance)
+
+    bits = max(2 * len(cell), 2).bit_length()
+    buckets = np.asarray(bucket_of(cell, 63 - bits))  # type: ignore[arg-type]
+    order = np.lexsort((clearance, buckets))
+    passes = Items(Pass, len(cell))
+    passes.table["cell"], passes.table["clearance"] = cell[order], clearance[order]
+    passes.table["step"] = np.clip(along[station[order]], 0, len(line.points) - 2)
+    return Cells(
+        x=corner.real,
+        y=corner.imag,
+        per_metre=1 / size,
+        shift=63 - bits,
+        first_pass=np.append(0, np.cumsum(np.bincount(buckets, minlength=1 << bits))),
+        passes=passes,
+    )
+
+
+def _outline(line: ReferenceLine, size: float, reach: float) -> tuple[Floats, Floats, Floats]:
+    """The line without its jitter: rows, headings, and how far the sweep's tip has travelled."""
+    last = len(line.points) - 1
+    along = np.linspace(0, last, math.ceil(4 * last * line.step / size) + 1)
+    points = np.interp(along, np.arange(last + 1), line.points)
+    headings = np.unwrap(np.angle(np.gradient(points)))
+    travel = np.abs(np.diff(points)) + reach * np.abs(np.diff(headings))
+    return along, headings, np.append(0, np.cumsum(travel))
+
+
+def _passes(
+    samples: Points, headings: Floats, clearance: Floats
+) -> tuple[NDArray[np.int64], NDArray[np.int64], Floats]:
+    """Each run of stations that touches a cell: the cell, the middle station, the clearance."""
+    cells = (samples.imag.astype(int) * _ROW + samples.real.astype(int)).ravel()
+    order = np.argsort(cells, kind="stable")
+    cell, (station, across) = cells[order], np.divmod(order, samples.shape[1])
+    is_first = np.append(True, (np.diff(cell) != 0) | (np.diff(station) > 2))
+    turned = np.append(0, np.cumsum(np.abs(np.diff(headings))))[station]
+    bend = (turned - turned[is_first][np.cumsum(is_first) - 1]) // MOST_TURN
+    first = np.flatnonzero(is_first | np.append(True, np.diff(bend) != 0))
+    middle = (first + np.append(first[1:], len(cell))) // 2
+    return cell[first], station[middle], np.minimum.reduceat(clearance[across], first)
