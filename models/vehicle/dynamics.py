@@ -111,7 +111,7 @@ def _load_wheel(vehicle: VehicleModel, wheel: Wheel, drive: float, state: WheelS
 
     state.fx, state.fy, state.load = contact.force
     state.mz, state.slip, state.slip_angle = contact.moment.z, contact.slip, contact.slip_angle
-    state.spin = wheel.spin
+    state.spin, state.material, state.water = wheel.spin, contact.material, contact.water
     state.travel = dot(motion.position - chassis.position, chassis.axes.z) - wheel.design_height
 
 

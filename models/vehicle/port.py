@@ -35,6 +35,8 @@ class WheelState(Record):
     spin: Annotated[float, Channel("spin", "rad/s")]
     travel: Annotated[float, Channel("travel", "m")]
     sinkage: Annotated[float, Channel("sinkage", "m")]  # zero on firm ground
+    material: Annotated[int, Channel("material")]  # its number in the ground's library
+    water: Annotated[float, Channel("water", "m")]
 
 
 class VehicleState(Record):

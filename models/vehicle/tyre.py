@@ -25,9 +25,11 @@ from jounce.core.schema import (
     Positive,
     Spec,
     Stiffness,
+    quantity,
 )
 from jounce.core.vectors import ZERO, Vec
 from jounce.models.vehicle.contact import Contact
+from jounce.models.vehicle.water import Wading, displacement_drag, lifted_share, make_wading
 
 TOUCHDOWN = 0.005  # m of deflection over which damping comes in, so that landing is no step
 SLIDING_SPEED = 6.0  # m/s at which friction is halfway from its peak to its sliding value
@@ -39,6 +41,9 @@ CREEPING = 0.1  # m/s below which slip and rolling resistance fade to zero
 # The share of a wheel's speed that carcass damping, or rolling resistance, may take in a tick.
 # The wheel chatters once these two and the brake's damping together take all of it.
 MOST_DAMPED = 0.25
+LEAST_GRIP = 1e-3  # a road file may give a friction of zero, and the friction circle needs a radius
+# For a tyre that leaves them out: typical shares of the radius, and of width times contact length.
+TYPICAL_WIDTH, TYPICAL_TREAD, TYPICAL_FOOTPRINT = 0.62, 0.018, 0.6
 
 
 def _per_load(stiffness: float) -> float:
@@ -47,6 +52,12 @@ def _per_load(stiffness: float) -> float:
     if stiffness < 1:
         raise ValueError("must be at least 1; give it per radian or unit slip, not per deg or %")
     return stiffness
+
+
+def _inflated(pressure: float) -> float:
+    if not 1e4 <= pressure <= 5e6:
+        raise ValueError("must be 0.1 to 50 bar; a bare number is in Pa, so add bar, kPa or psi")
+    return pressure
 
 
 PerLoad = Annotated[Number, AfterValidator(_per_load)]
@@ -65,6 +76,9 @@ class TyreSpec(Spec):
     sliding_share: Positive[Fraction] = 0.75
     load_sensitivity: Annotated[Number, Field(ge=0, le=0.5)] = 0.1
     rolling_resistance: Annotated[Number, Field(ge=0, le=0.5)] = 0.01
+    width: Annotated[Length, Field(ge=0.01, le=2)] | None = None
+    tread_depth: Annotated[Length, Field(ge=0.0001, le=0.1)] | None = None
+    pressure: Annotated[float, quantity("Pa"), AfterValidator(_inflated)] | None = None
 
     @model_validator(mode="after")
     def _bears_its_load(self) -> Self:
@@ -81,6 +95,12 @@ class TyreSpec(Spec):
     @property
     def carcass_stiffness(self) -> float:
         return max(self.longitudinal_stiffness, self.lateral_stiffness)
+
+    def wading(self) -> Wading:
+        width = self.width or TYPICAL_WIDTH * self.radius
+        footprint = TYPICAL_FOOTPRINT * width * self.contact_length
+        tread_depth = self.tread_depth or TYPICAL_TREAD * self.radius
+        return make_wading(width, tread_depth, self.pressure or self.nominal_load / footprint)
 
     def tread_mass(self, wheel_mass: float, wheel_inertia: float) -> float:
         """The mass that a free wheel opposes to a force along its tread."""
@@ -102,6 +122,7 @@ class Tyre(Record):
     rolling_resistance: float
     most_damping: float  # N s/m at the tread that the wheel's inertia can take
     longest_lag: float  # s: the same, over the carcass's stiffness
+    wading: Wading
     # State.
     fx: float  # the elastic force in the carcass
     fy: float
@@ -111,7 +132,12 @@ class Tyre(Record):
 
 def make_tyre(spec: TyreSpec, wheel_mass: float, wheel_inertia: float) -> Tyre:
     most = MOST_DAMPED * spec.tread_mass(wheel_mass, wheel_inertia) / TICK
-    return Tyre(**spec.model_dump(), most_damping=most, longest_lag=most / spec.carcass_stiffness)
+    return Tyre(
+        **spec.model_dump(exclude={"width", "tread_depth", "pressure"}),
+        most_damping=most,
+        longest_lag=most / spec.carcass_stiffness,
+        wading=spec.wading(),
+    )
 
 
 @kernel
@@ -130,8 +156,10 @@ def tyre_forces(tyre: Tyre, contact: Contact) -> None:
 
     sensitivity = tyre.load_sensitivity
     gripping_load = load / (1.0 - sensitivity + sensitivity * load / tyre.nominal_load)
+    if contact.water > 0.0:
+        gripping_load *= 1.0 - lifted_share(tyre.wading, contact.water, contact.forward_speed)
     slip = Vec(contact.forward_speed - rolling, contact.lateral_speed, 0.0)  # m/s
-    limit = _friction(tyre, slip) * contact.grip * gripping_load
+    limit = _friction(tyre, slip) * maximum(LEAST_GRIP, contact.grip) * gripping_load
     fx, fy = _carcass_force(tyre, slip, abs(rolling), gripping_load, limit)
 
     length = 2.0 * sqrt(tyre.radius * contact.deflection)
@@ -141,6 +169,16 @@ def tyre_forces(tyre: Tyre, contact: Contact) -> None:
     aligning = tyre.twist - TRAIL * length * sticking * direction * fy
     contact.force = Vec(fx, fy, load)
     contact.moment = Vec(0.0, -_rolling_resistance(tyre, load, rolling) * tyre.radius, aligning)
+    if contact.water > 0.0:
+        _push_water(tyre, contact)
+
+
+@inline
+def _push_water(tyre: Tyre, contact: Contact) -> None:
+    """Pressure on a round tyre acts through its hub, so the drag does not turn the wheel."""
+    drag = displacement_drag(tyre.wading, contact.water, contact.forward_speed)
+    contact.force -= Vec(drag, 0.0, 0.0)
+    contact.moment -= Vec(0.0, drag * (tyre.radius - contact.deflection), 0.0)
 
 
 @inline

@@ -1,0 +1,1 @@
+"""What is laid at a place on a road: patches, defects, obstacles and profiles."""
