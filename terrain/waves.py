@@ -13,8 +13,9 @@ from pydantic import Field, model_validator
 
 from jounce.core.kernel import inline
 from jounce.core.records import Floats, Record, Singles
-from jounce.core.schema import Spec, Word, quantity
+from jounce.core.schema import Spec, Word
 from jounce.core.vectors import Vec
+from jounce.terrain.synthetic import Iri
 
 BANDS = 5
 SAMPLES = 2**15  # in a band's period of 1.6 km
@@ -23,7 +24,7 @@ SPACING = 0.05  # m
 HIGHEST = 5.0  # cycles/m: beyond ISO 8608's band, since a crossing at an angle stretches a wave
 SHORT = 0.2  # cycles/m: where a material's own roughness starts
 FURTHEST = 1e12  # m from the origin, so that a sample's number is an integer
-CLASS_A_IRI = 2.17e-3  # m/m, expected of a Gaussian profile
+CLASS_A_IRI = 2.17  # m/km, expected of a Gaussian profile
 
 # Turned so that a road along x or y crosses them at the mean sum of |cos|.
 _ANGLES = [math.radians(7.6) + band * math.pi / BANDS for band in range(BANDS)]
@@ -88,7 +89,7 @@ class Roughness(Spec):
     road_class: Word[Literal["a", "b", "c", "d", "e", "f", "g", "h"]] | None = Field(
         None, alias="class"
     )
-    iri: Annotated[float, quantity("m/km"), Field(gt=0, le=300)] | None = None
+    iri: Iri | None = None
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 1
 
     @model_validator(mode="after")
@@ -103,7 +104,7 @@ class Roughness(Spec):
         if self.iri is None:
             over_class_a = 2.0 ** CLASSES.index(str(self.road_class))
         else:
-            over_class_a = self.iri * 1e-3 / CLASS_A_IRI
+            over_class_a = self.iri / CLASS_A_IRI
         sum_of_cosines = BANDS * 2 / math.pi
         scale = over_class_a * REFERENCE * math.sqrt(CLASS_A / sum_of_cosines)
         return waves_of(scale * random_bands(BAND[0], HIGHEST, BANDS, [self.seed, 1]))
