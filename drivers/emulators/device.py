@@ -10,6 +10,7 @@ from jounce.drivers.interface import Wiring
 
 STEP = 0.001  # s of physics per call of `advance`
 BANDWIDTH = 80.0  # rad/s, of a servo's position loop
+STILL_SPEED = 1e-6  # m/s
 SINKING = 0.05  # m/s, of an unpowered actuator that has no brake
 BOTTOM = -0.99  # of the stroke, where it then comes to rest
 INERTIA = 0.06  # kg m^2, of a lorry's wheel and the rotor
@@ -52,7 +53,7 @@ class Servo:
 
     @property
     def is_still(self) -> bool:
-        return abs(self.speed) < 1e-6
+        return abs(self.speed) < STILL_SPEED
 
     def _reach(self, speed: float, acceleration: float) -> None:
         most = acceleration * STEP

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 
-from jounce.drivers.emulators.device import STEP, MotionEmulator
+from jounce.drivers.emulators.device import STEP, STILL_SPEED, MotionEmulator
 from jounce.drivers.emulators.modbus import ModbusEmulator
 from jounce.drivers.emulators.witness import Witness
 from jounce.drivers.interface import Wiring
@@ -76,6 +76,11 @@ class ShakerEmulator(_Mapped):
         self._amplitudes, self._frequencies = [0.0] * 3, [spec.range[0]] * 3  # asked, midway, made
         self._asked_amplitude = 0.0
         self._phase = 0.0
+
+    @property
+    def is_still(self) -> bool:
+        """By the sine's peak speed, since its present speed is zero twice in every cycle."""
+        return max(self._amplitudes) * math.tau * max(self._frequencies) < STILL_SPEED
 
     def _obey(self, now: float) -> None:
         (self._asked_amplitude,) = self._map.amplitude.decode(self.written)
