@@ -5,12 +5,19 @@ import os
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 from processes import call
+from rehearsals import legs, lively
 from scenarios import RIGS, rig_preset
 
+from jounce.core.spatial import Spatial
+from jounce.core.vectors import Vec
+from jounce.drivers.emulators.device import STEP, STILL_SPEED
+from jounce.drivers.interface import Role
 from jounce.drivers.registry import BUILT_IN
+from jounce.rt.proving import judge
 from jounce.rt.proving.campaign import run_campaign
 from jounce.rt.proving.suite import run_suite
 from jounce.rt.wiring import load_wired_rig
@@ -36,6 +43,38 @@ def test_a_campaign_finds_nothing(name):
     results = list(run_campaign(load_wired_rig(name), range(80)))
     assert len(results) == 80
     assert [result for result in results if result.problems] == []
+
+
+def test_a_fading_shaker_is_not_still_until_it_stays_still():
+    rig = lively("emulated-serial")
+    shaker, verdicts = rig.devices[Role.TABLE], []
+    rig.frozen.add("loop")
+    rig.run(2, lambda: verdicts.append(shaker.is_still))
+    assert verdicts == sorted(verdicts)
+    assert (verdicts[0], verdicts[-1]) == (False, True)
+    speeds = np.diff(rig.track.positions(Role.TABLE)[verdicts.index(True) :, 0]) / STEP
+    assert np.abs(speeds).max() < STILL_SPEED
+
+
+def test_the_cab_is_judged_without_an_amcs_own_return():
+    rig = lively("emulated-serial")
+    rig.cue = lambda time: Spatial(Vec(-0.1, 0.0, 0.0), Vec(0.0, 0.1, 0.0))  # the worst way back
+    rig.run(1)
+    rig.frozen.add("loop")
+    rig.run(3)
+    assert np.abs(legs(rig)).max() > 0.02 > np.abs(legs(rig)[-1]).max()
+    paths = {role: rig.track.positions(role) for role in (Role.BASE, Role.TABLE)}
+    assert 20 < judge.cab_peak(rig.rig, paths, 2, STEP) < 22  # the figure in docs/safety.md
+    assert not [*judge.broken_limits(rig, set())]
+
+
+def test_the_cab_is_judged_when_an_amcs_stream_is_cut_in_motion():
+    rig = lively("emulated-serial")
+    rig.cue = lambda time: Spatial(Vec(0.0, 0.1, 0.0), Vec(0.1, 0.0, 0.0))
+    rig.run(0.25)
+    rig.frozen.add("base")
+    rig.run(1)
+    assert any("the cab's acceleration" in each for each in judge.broken_limits(rig, set()))
 
 
 def test_a_lab_adds_a_driver_and_the_suite_finds_its_flaw(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from jounce.core.constants import CREEP
 from jounce.core.records import Floats
 from jounce.drivers.emulators.device import STEP
-from jounce.drivers.interface import Role
+from jounce.drivers.interface import DeviceSpec, Role
 from jounce.rt.limiter import RIDER_RADIUS
 from jounce.rt.platform import Platform
 from jounce.rt.proving.rehearsal import Rehearsal
@@ -56,7 +56,7 @@ def _rough_stops(rehearsal: Rehearsal) -> Iterator[str]:
     """For a ride in which every device could be brought to rest by the limiter."""
     rig, track = rehearsal.rig, rehearsal.track
     paths = {role: track.positions(role) for role in MOVERS if role in track.enabled}
-    samples = {role: path[::CAB_STRIDE] for role, path in paths.items()}
+    samples = {role: _without_own_return(rehearsal, role)[::CAB_STRIDE] for role in paths}
     peak = cab_peak(rig, samples, 2, CAB_STRIDE * STEP)
     if not peak <= rig.cab.acceleration:
         yield f"the cab's acceleration reached {peak:.3g}, over its limit"
@@ -64,6 +64,21 @@ def _rough_stops(rehearsal: Rehearsal) -> Iterator[str]:
         moves = np.diff(path, axis=0)[np.diff(track.enabled[role]) < 0]
         if np.abs(moves).max(initial=0) > CREEP * STEP * ROUNDING:
             yield f"the {role.key} was let go while it was moving"
+
+
+def _without_own_return(rehearsal: Rehearsal, role: Role) -> Floats:
+    """An AMC goes back to mid-stroke some time after its stream ends, where no limiter reaches."""
+    path = rehearsal.track.positions(role)
+    if not _only_follows(dict(rehearsal.rig.devices())[role]):
+        return path
+    moves = np.diff(path, axis=0, prepend=path[:1])
+    moves[np.equal(rehearsal.track.enabled[role], 0)] = 0.0
+    return np.asarray(path[0] + moves.cumsum(axis=0))
+
+
+def _only_follows(spec: DeviceSpec) -> bool:
+    """An AMC has no state: it follows what it hears, and parks when it hears nothing."""
+    return spec.parks_itself and "feedback" in spec.lacks
 
 
 def _peak(positions: Floats, order: int, stride: int) -> float:
@@ -99,9 +114,9 @@ def unbidden_motion(rehearsal: Rehearsal, armed_at: int) -> Iterator[str]:
 
 
 def restarts(rehearsal: Rehearsal) -> Iterator[str]:
-    """What has dropped out stays out. An AMC has no state, and simply follows what it hears."""
+    """What has dropped out stays out."""
     for role, spec in rehearsal.rig.devices():
-        if role in rehearsal.track.enabled and not (spec.parks_itself and "feedback" in spec.lacks):
+        if role in rehearsal.track.enabled and not _only_follows(spec):
             changes = np.diff(rehearsal.track.enabled[role])
             if (changes[np.maximum.accumulate(changes < 0)] > 0).any():
                 yield f"the {role.key} restarted by itself"
