@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jounce.core.kernel import inline
+from jounce.core.lanes import clamp
 from jounce.core.records import Floats, Indices, Items, Record
 from jounce.terrain.opencrg.line import Points, ReferenceLine
 
@@ -20,8 +21,15 @@ class Pass(Record):
     """One part of the line, seen from one cell."""
 
     cell: int
-    step: int  # where a search starts
     clearance: float  # no point of the cell is nearer than this to that part's grid, m
+    # The arc that the line follows there, for a first guess.
+    row: float  # with its fraction
+    x: float
+    y: float
+    rows_x: float  # per metre
+    rows_y: float
+    bend_x: float  # towards its centre, over its radius
+    bend_y: float
 
 
 class Cells(Record):
@@ -32,7 +40,8 @@ class Cells(Record):
     per_metre: float
     shift: int
     first_pass: Indices  # by bucket, and one past the last
-    passes: Items[Pass]  # within a bucket, nearest first
+    passes: Items[Pass]  # those of a cell together, nearest first; the last is of no cell
+    recent: int  # what `first_pass_of` last found; it saves time, and never changes an answer
 
 
 @inline
@@ -43,9 +52,30 @@ def cell_at(cells: Cells, x: float, y: float) -> int:
 
 
 @inline
-def bucket_of(cell: int, shift: int) -> int:
+def first_pass_of(cells: Cells, cell: int) -> int:
+    """For a cell that has none, a pass of some other cell."""
+    index = cells.recent
+    if cells.passes[index].cell != cell:
+        bucket = _bucket_of(cell, cells.shift)
+        for index in range(cells.first_pass[bucket], cells.first_pass[bucket + 1]):
+            if cells.passes[index].cell == cell:
+                cells.recent = index
+                break
+    return index
+
+
+@inline
+def _bucket_of(cell: int, shift: int) -> int:
     """The top bits of a product that overflows."""
     return ((cell * _SCATTER) & 0x7FFF_FFFF_FFFF_FFFF) >> shift
+
+
+@inline
+def guess_row(near: Pass, x: float, y: float) -> float:
+    x, y = x - near.x, y - near.y
+    rows, inward = x * near.rows_x + y * near.rows_y, x * near.bend_x + y * near.bend_y
+    inward = clamp(inward, -0.5, 0.5)
+    return (near.row + rows) + (rows * inward) * (1.0 + inward)  # rows / (1 - inward), but faster
 
 
 def index_cells(line: ReferenceLine, right: float, left: float, margin: float) -> Cells:
@@ -67,11 +97,16 @@ def index_cells(line: ReferenceLine, right: float, left: float, margin: float) -
     cell, station, clearance = _passes((samples - corner) / size, headings, clearance)
 
     bits = max(2 * len(cell), 2).bit_length()
-    buckets = np.asarray(bucket_of(cell, 63 - bits))  # type: ignore[arg-type]
-    order = np.lexsort((clearance, buckets))
-    passes = Items(Pass, len(cell))
-    passes.table["cell"], passes.table["clearance"] = cell[order], clearance[order]
-    passes.table["step"] = np.clip(along[station[order]], 0, len(line.points) - 2)
+    buckets = np.asarray(_bucket_of(cell, 63 - bits))  # type: ignore[arg-type]
+    order = np.lexsort((clearance, cell, buckets))
+    passes = Items(Pass, len(cell) + 1)
+    passes[len(cell)].cell = -2
+    table, station = passes.table[:-1], station[order]
+    table["cell"], table["clearance"], table["row"] = cell[order], clearance[order], along[station]
+    rows = np.exp(1j * headings) / line.step
+    bend = 1j * rows * np.gradient(headings) / np.gradient(along)
+    for name, vectors in {"": centres, "rows_": rows, "bend_": bend}.items():
+        table[f"{name}x"], table[f"{name}y"] = vectors.real[station], vectors.imag[station]
     return Cells(
         x=corner.real,
         y=corner.imag,

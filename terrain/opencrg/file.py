@@ -169,7 +169,15 @@ def _data(path: Path, content: bytes, header: Header, road: Settings) -> Data:
         _refuse_any(path, "height", heights, is_absurd)
         if np.isnan(heights).all():
             raise InputError(f"{path}: every height is missing; get a complete copy")
-        return Data(v, bool(columns.numbered), heights.astype(np.float32, order="C"), channels)
+        return Data(v, bool(columns.numbered), _by_long_section(heights), channels)
+
+
+def _by_long_section(heights: NDArray[Any]) -> NDArray[np.float32]:
+    """In column order. Copying in blocks that fit the cache is several times faster."""
+    copy = np.empty(heights.shape, np.float32, order="F")
+    for start in range(0, len(heights), 512):
+        copy[start : start + 512] = heights[start : start + 512]
+    return copy
 
 
 def _refuse_any(path: Path, name: str, values: NDArray[Any], is_bad: NDArray[np.bool_]) -> None:

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from jounce.core.kernel import inline, kernel
 from jounce.core.lanes import clamp
 from jounce.core.records import Floats, Record, Singles, Span
@@ -31,12 +33,13 @@ class Fade(NamedTuple):
 class Grid(Record):
     u: Axis
     v: Axis
-    heights: Singles  # by u, then v
+    heights: Singles  # by v, then u, so that a wheel reads neighbouring memory
     lift: float  # added to all of them
     uneven_v: Span  # of the long sections; empty where they are evenly spaced
     line_z: Span  # of the reference line, by u; a single value where it is constant
     banking: Span  # likewise
     banks_copies: bool  # a copy beside the grid is banked as the original, not as the edge
+    has_fades: bool
     fade_in: Fade
     fade_out: Fade
     lap_start: float  # u wraps between these, which are infinite unless the track is closed
@@ -59,25 +62,36 @@ class _Folded(NamedTuple):
 
 @inline
 def sample(grid: Grid, u: float, v: float) -> Sample:
-    is_inside = grid.u.first <= u <= grid.u.last and grid.v.first <= v <= grid.v.last
-    here = _interpolate(grid, u, v, v, 1.0) if is_inside else _beyond(grid, u, v)
-    if is_inside and (grid.fade_in.length > 0.0 or grid.fade_out.length > 0.0):
-        return _faded(grid, here, u, 1.0)
-    return here
+    if grid.u.first <= u <= grid.u.last and grid.v.first <= v <= grid.v.last:
+        row, along = row_at(grid, u)
+        return sample_within(grid, row, along, u, v)
+    return _beyond(grid, u, v)
 
 
 @inline
-def _interpolate(grid: Grid, u: float, v: float, lever: float, weight: float) -> Sample:
-    """On the grid. Banking acts at v = `lever`, and `weight` scales the grid's own heights."""
-    along = (u - grid.u.first) * grid.u.per_step
-    row = min(int(along), grid.u.steps - 1)
-    along -= row
+def row_at(grid: Grid, u: float) -> tuple[int, float]:
+    """The cross-section before a u on the grid, and the share of the way to the next."""
+    rows = (u - grid.u.first) * grid.u.per_step
+    row = min(int(rows), grid.u.steps - 1)
+    return row, rows - row
+
+
+@inline
+def sample_within(grid: Grid, row: int, along: float, u: float, v: float) -> Sample:
+    here = _interpolate(grid, row, along, v, v, True)
+    return _faded(grid, here, u, 1.0) if grid.has_fades else here
+
+
+@inline
+def _interpolate(
+    grid: Grid, row: int, along: float, v: float, lever: float, is_rough: bool
+) -> Sample:
+    """Banking acts at v = `lever`. Unless `is_rough`, the grid's own heights are left out."""
     column, across, per_width = _column(grid, v)
     height = rise = lean = 0.0
-    if weight:
-        near, far = row * (grid.v.steps + 1) + column, (row + 1) * (grid.v.steps + 1) + column
-        right, left = 1.0 * grid.heights[near], 1.0 * grid.heights[near + 1]
-        right_rise, left_rise = grid.heights[far] - right, grid.heights[far + 1] - left
+    if is_rough:
+        right, right_rise = _along_section(grid, column, row)
+        left, left_rise = _along_section(grid, column + 1, row)
         rise = right_rise + (left_rise - right_rise) * across
         lean = (left - right + (left_rise - right_rise) * along) * per_width
         height = right + (left - right) * across + rise * along + grid.lift
@@ -104,6 +118,13 @@ def _column(grid: Grid, v: float) -> tuple[int, float, float]:
 
 
 @inline
+def _along_section(grid: Grid, column: int, row: int) -> tuple[float, float]:
+    index = column * (grid.u.steps + 1) + row
+    height = np.float64(grid.heights[index])
+    return height, grid.heights[index + 1] - height
+
+
+@inline
 def _between_rows(values: Floats, row: int, along: float) -> tuple[float, float]:
     if len(values) == 1:
         return values[0], 0.0
@@ -123,7 +144,8 @@ def _beyond(grid: Grid, u: float, v: float) -> Sample:
     if grid.u.mode == ZERO if along.rate == 0.0 else is_zero_beside:
         return _faded(grid, Sample(offset, 0.0, 0.0), along.at, along.rate)
     lever = across.at if grid.banks_copies else clamp(v, grid.v.first, grid.v.last)
-    edge = _interpolate(grid, along.at, across.at, lever, 0.0 if is_zero_beside else 1.0)
+    row, share = row_at(grid, along.at)
+    edge = _interpolate(grid, row, share, across.at, lever, not is_zero_beside)
     height = edge.height + (0.0 if along.rate and across.rate else offset)
     here = Sample(height, edge.per_u * along.rate, edge.per_v * across.rate)
     return _faded(grid, here, along.at, along.rate)

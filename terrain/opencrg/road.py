@@ -86,11 +86,12 @@ def _shaped(file: CrgFile, modifiers: Settings) -> Road:
     grid = Grid(
         u=_axis(line.first_u, line.last_u, len(line.points) - 1, options, "U"),
         v=_axis(v[0], v[-1], len(v) - 1, options, "V"),
-        heights=_heights(data.heights, modifiers).reshape(-1),
+        heights=_heights(data.heights, modifiers).ravel(order="F"),
         uneven_v=v if np.ptp(np.diff(v)) > 1e-12 else np.empty(0),
         line_z=line_z,
         banking=banking * modifiers.get("SCALE_BANKING", 1.0),
         banks_copies=data.is_numbered,
+        has_fades=any(key.startswith("BORDER_SMOOTH") for key in options),
         fade_in=Fade(options.get("BORDER_SMOOTH_UBEG", 0.0), line_z[0]),
         fade_out=Fade(options.get("BORDER_SMOOTH_UEND", 0.0), end_z),
         lap_start=lap_start,
@@ -175,7 +176,7 @@ def _heights(heights: NDArray[np.float32], modifiers: Settings) -> NDArray[np.fl
     offset = np.float32(modifiers.get("GRID_NAN_OFFSET", 0.0))
     if mode == ZERO_GAPS:
         return np.where(np.isnan(heights), offset, heights)
-    _fill_gaps(heights := heights.copy(), offset)
+    _fill_gaps(heights := heights.copy(order="F"), offset)
     return heights
 
 

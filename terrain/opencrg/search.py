@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from jounce.core.kernel import inline
-from jounce.core.lanes import clamp
+from jounce.core.lanes import clamp, maximum
 from jounce.core.records import Items, Record
-from jounce.terrain.opencrg.cells import Cells, bucket_of, cell_at, index_cells
-from jounce.terrain.opencrg.grid import MIRROR, REPEAT, Grid, sample
+from jounce.terrain.opencrg.cells import Cells, cell_at, first_pass_of, guess_row, index_cells
+from jounce.terrain.opencrg.grid import MIRROR, REPEAT, Grid, row_at, sample, sample_within
 from jounce.terrain.opencrg.line import End
 from jounce.terrain.opencrg.road import Road
 
@@ -57,6 +57,8 @@ class Surface(Record):
 class Spot(NamedTuple):
     u: float
     v: float
+    row: int  # u again, on the grid
+    share: float
     along_x: float
     along_y: float
     stretch: float  # u per metre along
@@ -73,6 +75,9 @@ class Hit(NamedTuple):
     along_x: float
     along_y: float
     remoteness: float  # from the grid, m
+
+
+_NOWHERE = Hit(math.nan, 0.0, 0.0, math.nan, math.nan, 1.0, 0.0, math.inf)
 
 
 def surface_of(road: Road, reach: float) -> Surface:
@@ -123,34 +128,31 @@ def _extension(grid: Grid, end: End, outward: float, reach: float) -> Extension:
 @inline
 def find(surface: Surface, x: float, y: float, near_z: float) -> Hit:
     """Of the surfaces on the deck at `near_z`, the one whose grid is nearest."""
-    best = Hit(math.nan, 0.0, 0.0, math.nan, math.nan, 1.0, 0.0, math.inf)
-    cells, cell, first, last = surface.cells, -1, 0, 1
-    if len(surface.steps):
-        cell = cell_at(cells, x, y)
-        bucket = bucket_of(cell, cells.shift)
-        first, last = cells.first_pass[bucket], cells.first_pass[bucket + 1]
-    for index in range(first, last + 2):  # the passes, and then the two extensions
-        if index >= last:
-            if best.remoteness == 0.0:
-                break
-            spot = _on_extension(surface.start if index == last else surface.end, x, y, False)
-        elif len(surface.steps) == 0:
-            spot = _on_straight(surface, x, y)
-        elif cells.passes[index].cell == cell and cells.passes[index].clearance <= best.remoteness:
-            spot = _on_steps(surface, cells.passes[index].step, x, y)
-        else:
-            continue
-        aside = max(surface.grid.v.first - spot.v, spot.v - surface.grid.v.last, 0.0)
-        if aside <= BESIDE and spot.beyond < math.inf:
-            hit = _hit(surface.grid, spot, aside + spot.beyond, near_z)
-            if _is_better(hit, best, near_z):
-                best = hit
+    grid, cells = surface.grid, surface.cells
+    if len(surface.steps) == 0:
+        return _hit(grid, _on_straight(surface, x, y), near_z)
+    cell = cell_at(cells, x, y)
+    best, index = _NOWHERE, first_pass_of(cells, cell)
+    while cells.passes[index].cell == cell and cells.passes[index].clearance <= best.remoteness:
+        spot = _on_steps(surface, guess_row(cells.passes[index], x, y), x, y)
+        best = _better(_hit(grid, spot, near_z), best, near_z)
+        index += 1
+    if best.remoteness > 0.0:
+        for end in (surface.start, surface.end):
+            best = _better(_hit(grid, _on_extension(end, x, y, False), near_z), best, near_z)
     return best
 
 
 @inline
-def _hit(grid: Grid, spot: Spot, remoteness: float, near_z: float) -> Hit:
-    here = sample(grid, clamp(spot.u, grid.lap_start, grid.lap_end), spot.v)
+def _hit(grid: Grid, spot: Spot, near_z: float) -> Hit:
+    if spot.beyond == 0.0 and grid.v.first <= spot.v <= grid.v.last:
+        here, remoteness = sample_within(grid, spot.row, spot.share, spot.u, spot.v), 0.0
+    else:
+        aside = max(grid.v.first - spot.v, spot.v - grid.v.last, 0.0)
+        if not (aside <= BESIDE and spot.beyond < math.inf):
+            return _NOWHERE
+        here = sample(grid, clamp(spot.u, grid.lap_start, grid.lap_end), spot.v)
+        remoteness = aside + spot.beyond
     ahead = here.per_u * spot.stretch
     leftward = here.per_v + ahead * spot.skew
     slope_x = ahead * spot.along_x - leftward * spot.along_y
@@ -163,12 +165,14 @@ def _hit(grid: Grid, spot: Spot, remoteness: float, near_z: float) -> Hit:
 
 
 @inline
-def _is_better(hit: Hit, best: Hit, near_z: float) -> bool:
+def _better(hit: Hit, best: Hit, near_z: float) -> Hit:
     if hit.remoteness != best.remoteness:
-        return hit.remoteness < best.remoteness
+        return hit if hit.remoteness < best.remoteness else best
     if math.isnan(near_z):
-        return hit.height > best.height or math.isnan(best.height)
-    return abs(hit.height - near_z) < abs(best.height - near_z) or math.isnan(best.height)
+        is_better = hit.height > best.height
+    else:
+        is_better = abs(hit.height - near_z) < abs(best.height - near_z)
+    return hit if is_better or math.isnan(best.height) else best
 
 
 @inline
@@ -184,30 +188,32 @@ def _on_extension(end: Extension, x: float, y: float, is_off_end: bool) -> Spot:
     ahead, v = _local(end, x, y)
     out = max(ahead * end.outward, 0.0) if is_off_end else ahead * end.outward
     beyond = max(out - end.paved, 0.0) + _OFF_END if 0.0 <= out <= end.reach else math.inf
-    return Spot(end.u + out * end.outward, v, end.along_x, end.along_y, 1.0, 0.0, beyond)
+    return Spot(end.u + out * end.outward, v, 0, 0.0, end.along_x, end.along_y, 1.0, 0.0, beyond)
 
 
 @inline
 def _on_straight(surface: Surface, x: float, y: float) -> Spot:
     start = surface.start
     ahead, v = _local(start, x, y)
-    if start.u + ahead > surface.end.u:
-        return _on_extension(surface.end, x, y, True)
-    beyond = 0.0 if ahead >= 0.0 else math.inf
-    return Spot(start.u + ahead, v, start.along_x, start.along_y, 1.0, 0.0, beyond)
+    u = start.u + ahead
+    if not start.u <= u <= surface.end.u:
+        return _on_extension(start if ahead < 0.0 else surface.end, x, y, True)
+    row, share = row_at(surface.grid, u)
+    return Spot(u, v, row, share, start.along_x, start.along_y, 1.0, 0.0, 0.0)
 
 
 @inline
-def _on_steps(surface: Surface, index: int, x: float, y: float) -> Spot:
+def _on_steps(surface: Surface, guess: float, x: float, y: float) -> Spot:
     """Search from one step for the one whose two cross-sections enclose the point."""
     last = len(surface.steps) - 1
+    index = int(clamp(guess, 0.0, float(last)))
     low, high, tries, span = 0, last, 0, 2
     while True:
         step = surface.steps[index]
         ahead, v = _local(step, x, y)
         ahead += v * step.skew_in
         length = step.length + v * (step.skew_in - step.skew_out)  # at this v
-        per_length = 1.0 / max(length, 1e-3 * step.length)
+        per_length = 1.0 / maximum(length, 1e-3 * step.length)
         share = ahead * per_length
         if ahead < 0.0:
             high = index - 1
@@ -215,7 +221,8 @@ def _on_steps(surface: Surface, index: int, x: float, y: float) -> Spot:
             low = index + 1
         else:
             break
-        if low > high:
+        if low > high:  # off an end, or rounded out of both of two neighbours
+            share = clamp(share, 0.0, 1.0)
             break
         tries += 1
         if tries <= NEWTON_TRIES and length > 0.25 * step.length:
@@ -227,7 +234,8 @@ def _on_steps(surface: Surface, index: int, x: float, y: float) -> Spot:
             )
     if high < 0 or low > last:
         return _on_extension(surface.start if high < 0 else surface.end, x, y, True)
-    share, step_u = clamp(share, 0.0, 1.0), surface.step_u
     skew = step.skew_in + (step.skew_out - step.skew_in) * share
-    u = surface.start.u + (index + share) * step_u
-    return Spot(u, v, step.along_x, step.along_y, step_u * per_length, skew, 0.0)
+    u = surface.start.u + (index + share) * surface.step_u
+    return Spot(
+        u, v, index, share, step.along_x, step.along_y, surface.step_u * per_length, skew, 0.0
+    )

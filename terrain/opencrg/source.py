@@ -78,7 +78,7 @@ class CrgSurface(Source):
     def cross_sections(self) -> CrossSections:
         """The grid with its modifiers applied."""
         road = self._road
-        heights = road.grid.heights.reshape(-1, len(road.v))
+        heights = road.grid.heights.reshape(len(road.v), -1).T
         heights.flags.writeable = False
         return CrossSections(road.line.step, road.v, heights)
 
