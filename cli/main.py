@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import jounce
-from jounce.cli import ctl, files, offline, ride, service
+from jounce.cli import ctl, files, offline, ride, road, service
 from jounce.core.errors import InputError, RefusedError
 
 app = typer.Typer(
@@ -40,6 +40,7 @@ control = typer.Typer(
 for order in (ctl.status, ctl.arm, ctl.stop, ctl.reset, ctl.recover, ctl.load, ctl.mark):
     control.command()(order)
 app.add_typer(control, name="ctl")
+app.add_typer(road.road, name="road")
 
 
 def _print_version(wanted: bool) -> None:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,12 +18,14 @@ from jounce.core.units import NUMBER
 
 _SAMPLE = 1000  # rows from which the layout is worked out
 _MAX_ROW = 10_000  # characters
+_PIECE = 1_000_000  # characters split into lines at a time, to keep a long table's memory low
 SPACES = " "
 _SEPARATORS = (";", "\t", "|", SPACES, ",")  # the comma last, since it may be a decimal mark
 # Signs that a row is really split by another separator.
 _RIVALS = {SPACES: re.compile(r",\s|\s,"), ",": re.compile(r"\d[;\t|][+-]?\d")}
 _GROUPING_JUMP = math.sqrt(1000)  # beyond this ratio, a thousand times the smaller is nearer
 _FILLING = " \t\xa0,;|\"'\x1a"
+_LINKING_WORDS = {"at", "by", "for", "from", "in", "of", "on", "the", "to"}
 
 _is_number = re.compile(NUMBER).fullmatch
 _is_grouped = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}").fullmatch
@@ -48,7 +50,7 @@ class Table:
 
     def __init__(self, text: str, path: Path) -> None:
         self.path = path
-        self._lines = text.replace("\N{MINUS SIGN}", "-").splitlines()
+        self._text = text.replace("\N{MINUS SIGN}", "-")
         sample = list(islice(self._rows_from(1), _SAMPLE))
         self._separator, self.numeric_columns = self._layout(sample)
         first = self._first_index(sample)
@@ -68,11 +70,14 @@ class Table:
     def could_head(self, title: Title) -> bool:
         """Whether it is laid out like a header, whatever its words."""
         is_own = title.separator == self._separator
-        if len(title.cells) > self.numeric_columns[-1]:
-            return is_own or title.separator != SPACES
         is_note = _is_comment(title.row) or any(map(_is_number, title.cells))
+        is_placed = title.row == self.titles[-1] and not is_note
+        spare = len(title.cells) - self.numeric_columns[-1] - 1
+        if spare >= 0:
+            is_prose = spare or _LINKING_WORDS & {cell.lower() for cell in title.cells}
+            return is_own or title.separator != SPACES or (is_placed and not is_prose)
         is_split = title.separator != SPACES or title.row.text.startswith('"')
-        return is_own and is_split and title.row == self.titles[-1] and not is_note
+        return is_own and is_split and is_placed
 
     def cells_below(self, title: Title) -> list[str]:
         below = self.titles[self.titles.index(title.row) + 1 :]
@@ -93,11 +98,19 @@ class Table:
         return names
 
     def numbers(self, columns: Sequence[int], width: int) -> NDArray[np.float64]:
-        """One array per column asked for, of a table that is `width` columns wide."""
+        """One array per column asked for, of a table that is `width` columns wide.
+
+        A cell that is empty or says NaN gives NaN; see `refuse_gaps`.
+        """
         values = self._parse(columns, width)
         for column, series in zip(columns, values, strict=True):
             self._refuse_grouping(column, series)
         return values
+
+    def refuse_gaps(self, column: int, values: NDArray[np.float64]) -> None:
+        if (gaps := np.flatnonzero(np.isnan(values))).size:
+            row = self._row(gaps[0])
+            raise self._not_a_number(row, column, self._cell(row, column))
 
     def refuse_unproven_commas(self, column: int) -> None:
         """For a column that may run into thousands: 1,200 needs a sure decimal comma somewhere."""
@@ -135,20 +148,23 @@ class Table:
         return next(islice(self._body(), index, None))
 
     def _parse(self, columns: Sequence[int], width: int) -> NDArray[np.float64]:
-        body = self._lines[self.first_row.line - 1 :]
-        if self._separator != ",":
+        body = self._lines_from(self.first_row.line)
+        if self._separator != "," and "," in self._text:
             body = self._with_decimal_points(body)
         with suppress(ValueError, IndexError):
             delimiter = None if self._separator == SPACES else self._separator
             rows = np.loadtxt(body, comments=None, delimiter=delimiter, quotechar='"', ndmin=2)
             values = rows.T[list(columns)]
-            if np.isfinite(values).all():
+            if not np.isinf(values).any():
                 return np.ascontiguousarray(values)
         # Cell by cell is slower, but passes over notes and can say where the trouble is.
         return np.transpose([self._read(row, columns, width) for row in self._body()]).copy()
 
+    def _lines_from(self, line: int) -> Iterator[str]:
+        return islice(lines_of(self._text), line - 1, None)
+
     def _rows_from(self, line: int) -> Iterator[Row]:
-        numbered = enumerate(islice(self._lines, line - 1, None), start=line)
+        numbered = enumerate(self._lines_from(line), start=line)
         return (Row(number, text) for number, text in numbered if text.strip(_FILLING))
 
     def _body(self) -> Iterator[Row]:
@@ -180,15 +196,13 @@ class Table:
             first -= 1
         return first
 
-    def _with_decimal_points(self, body: list[str]) -> list[str]:
+    def _with_decimal_points(self, body: Iterator[str]) -> Iterator[str]:
         text = "\n".join(body)
-        if "," not in text:
-            return body
-        if "." in text:  # then one of the two marks may be grouping thousands
+        if "," in text and "." in text:  # then one of the two marks may be grouping thousands
             for row in self._body():
                 if cell := next(filter(_is_grouped, _cells(row.text, self._separator)), None):
                     raise self._ambiguous(row, cell)
-        return text.replace(",", ".").split("\n")
+        return lines_of(text.replace(",", "."))
 
     def _read(self, row: Row, columns: Sequence[int], width: int) -> list[float]:
         cells = _cells(row.text, self._separator)
@@ -199,17 +213,27 @@ class Table:
             cell = cells[column] if column < len(cells) else ""
             if self._separator == "," and "," in cell and "." in row.text and _is_grouped(cell):
                 raise self._ambiguous(row, cell)
-            if not _is_number(cell) or not math.isfinite(value := float(cell.replace(",", "."))):
-                found = f"holds {cell[:40]!r}" if cell else "is empty"
-                raise self.error_at(
-                    row, f"column {column + 1} {found}; put a number or remove the row"
-                )
+            if not cell or cell.lower() == "nan":
+                value = math.nan
+            elif not _is_number(cell) or math.isinf(value := float(cell.replace(",", "."))):
+                raise self._not_a_number(row, column, cell)
             values.append(value)
         return values
+
+    def _not_a_number(self, row: Row, column: int, cell: str) -> InputError:
+        found = f"holds {cell[:40]!r}" if cell else "is empty"
+        return self.error_at(row, f"column {column + 1} {found}; put a number or remove the row")
 
     def _ambiguous(self, row: Row, cell: str) -> InputError:
         fix = "use one decimal mark throughout, and no thousands separators"
         return self.error_at(row, f"{cell!r} is ambiguous; {fix}")
+
+
+def lines_of(text: str) -> Iterator[str]:
+    starts = [0]
+    while starts[-1] < len(text):
+        starts.append(text.find("\n", starts[-1] + _PIECE) + 1 or len(text))
+    return chain.from_iterable(text[start:end].splitlines() for start, end in pairwise(starts))
 
 
 def _is_comment(row: Row) -> bool:
@@ -237,6 +261,5 @@ def _cells(text: str, separator: str) -> list[str]:
 def _numeric(row: Row, separator: str) -> tuple[int, ...]:
     if _is_comment(row) or (separator in _RIVALS and _RIVALS[separator].search(row.text)):
         return ()
-    return tuple(
-        index for index, cell in enumerate(_cells(row.text, separator)) if _is_number(cell)
-    )
+    cells = enumerate(_cells(row.text, separator))
+    return tuple(index for index, cell in cells if _is_number(cell) or cell.lower() == "nan")

@@ -7,18 +7,21 @@ from jounce.core.table import SPACES, Row, Table, Title
 from jounce.core.units import scale
 
 EXAMPLE = "distance_m,left_m,right_m"
+DEPTH = "depth"
 
 _ROLES = {
     "distance": {"distance", "dist", "station", "chainage", "position", "x", "s", "u"},
-    "left": {"left", "l", "lwp", "lwt", "zl"},
-    "right": {"right", "r", "rwp", "rwt", "zr"},
+    "left": {"left", "l", "lwp", "lwt", "zl", "lelev"},
+    "right": {"right", "r", "rwp", "rwt", "zr", "relev"},
     "height": {"height", "elevation", "elev", "profile", "z", "h"},
 }
-_NAMES = set().union(*_ROLES.values(), {"track", "wheel", "path", "wheelpath", "road", "side"})
+_NAMES = set().union(
+    *_ROLES.values(), {DEPTH, "track", "wheel", "path", "wheelpath", "road", "side"}
+)
 _ACROSS = {"y", "northing"}  # beside one of these, x is a map coordinate and not a distance
 _SIDES = ("left", "right")
 _USUAL_ORDER = ("distance", *_SIDES)
-_LAYOUTS = [list(_USUAL_ORDER), *(["distance", track] for track in (*_SIDES, "height"))]
+_LAYOUTS = [list(_USUAL_ORDER), *(sorted(["distance", one]) for one in (*_SIDES, "height", DEPTH))]
 
 _MARKS = {'"': "in", "'": "ft"}
 _NOT_METRES = r"[mcµμ]m|(?:milli|centi|kilo)met(?:re|er)s?|ft|feet|foot|inch(?:es)?|yd|yards?"
@@ -43,16 +46,17 @@ def find_columns(table: Table) -> tuple[dict[str, Column], int]:
     header = _find_header(table)
     row = header.row if header else table.first_row
     names = _names(table, header) if header else _usual_names(table)
-    used = {number: name for number, name in enumerate(names) if _role(name)}
-    _check_roles(table, row, names)
-    units = [_unit(name) for name in used.values()]
+    roles = _roles(names)
+    _check_roles(table, row, names, roles)
+    used = {role: number for number, role in enumerate(roles) if role}
+    units = [_unit(names[number]) for number in used.values()]
     try:
         scales = [scale(unit or "m", "m") for unit in units]
     except ValueError as error:
         raise table.error_at(row, f"{error}, in a header such as {EXAMPLE}") from None
     if not all(units):
         _refuse_half_named_units(table, row, scales)
-    return dict(zip(map(_role, used.values()), map(Column, used, scales), strict=True)), len(names)
+    return dict(zip(used, map(Column, used.values(), scales), strict=True)), len(names)
 
 
 def _find_header(table: Table) -> Title | None:
@@ -65,7 +69,7 @@ def _find_header(table: Table) -> Title | None:
 
 
 def _roles_named(title: Title) -> int:
-    roles = [role for role in map(_role, title.cells) if role]
+    roles = [role for role in map(role_of, title.cells) if role]
     is_prose = title.separator == SPACES and 2 * len(roles) < len(title.cells)
     return 0 if is_prose else len(set(roles))
 
@@ -85,19 +89,28 @@ def _usual_names(table: Table) -> list[str]:
     if len(table.numeric_columns) > len(_USUAL_ORDER):
         fix = f"put a header such as {EXAMPLE} directly above the numbers"
         raise table.error_at(table.first_row, f"cannot tell which column is which; {fix}")
-    names = dict(zip(table.numeric_columns, _USUAL_ORDER, strict=False))
+    order = _USUAL_ORDER if len(table.numeric_columns) > 2 else ("distance", "height")
+    names = dict(zip(table.numeric_columns, order, strict=True))
     return [names.get(number, "") for number in range(table.numeric_columns[-1] + 1)]
 
 
-def _check_roles(table: Table, row: Row, names: list[str]) -> None:
-    roles = sorted(filter(None, map(_role, names)))
-    others = [names[number] for number in table.numeric_columns if not _role(names[number])]
+def _roles(names: list[str]) -> list[str]:
+    """Texture scanners call their heights depths. Beside a track, a depth is something else."""
+    roles = [role_of(name) for name in names]
+    if set(roles) - {"", "distance"}:
+        return roles
+    return [DEPTH if _words(name)[:1] == [DEPTH] else role_of(name) for name in names]
+
+
+def _check_roles(table: Table, row: Row, names: list[str], by_column: list[str]) -> None:
+    roles = sorted(filter(None, by_column))
+    others = [names[number] for number in table.numeric_columns if not by_column[number]]
     # One side among other numbers may really be two, one of them not recognised.
     is_doubtful = len(roles) == 2 and any(
-        name and ("height" not in roles or _ACROSS & set(_words(name))) for name in others
+        name and (set(_SIDES) & set(roles) or _ACROSS & set(_words(name))) for name in others
     )
     if roles not in _LAYOUTS or is_doubtful:
-        unknown = ", ".join(repr(name[:40]) for name in names[:20] if name and not _role(name))
+        unknown = ", ".join(repr(name[:40]) for name in names[:20] if name and not role_of(name))
         raise table.error_at(
             row,
             f"cannot tell which column is which (found: {', '.join(roles[:20]) or 'none'}; "
@@ -110,7 +123,7 @@ def _words(name: str) -> list[str]:
     return _WORD.findall(spaced.lower())
 
 
-def _role(name: str) -> str:
+def role_of(name: str) -> str:
     """Empty for a column that is not used. A last word alone is no role: `speed_x`, `time_s`."""
     words = [word for word in _words(name) if not word[0].isdigit()]
     role = next((role for role, names in _ROLES.items() if names & {*words[:1], *words[:-1]}), "")

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.fft import next_fast_len
 from scipy.special import k1
 
+from jounce.core.records import Floats
 from jounce.terrain.profile import Profile
 
 CLASSES = "abcdefgh"
@@ -14,12 +15,18 @@ SPACING = 0.025  # m: straight lines between samples lose under 2 % at the top o
 SHORTEST_PERIOD = 1000.0  # m: a short road is cut from a longer one, to keep its long waves
 
 
+def class_density(road_class: str, wavenumber: Floats) -> Floats:
+    """The class's mean one-sided displacement PSD, in m^3. Its limits are half and twice this."""
+    density: Floats = CLASS_A * 4 ** CLASSES.index(road_class) * (wavenumber / REFERENCE) ** -2
+    return density
+
+
 def synthesise(road_class: str, length: float, track_width: float, seed: int) -> Profile:
     """Two tracks across one isotropic surface: alike in long waves, unrelated in short ones."""
     count = next_fast_len(round(max(length, SHORTEST_PERIOD) / SPACING) + 1, real=True)
-    wavenumber = np.fft.rfftfreq(count, SPACING)
+    wavenumber = np.asarray(np.fft.rfftfreq(count, SPACING), float)
     band = np.flatnonzero((wavenumber >= BAND[0]) & (wavenumber <= BAND[1]))
-    density = CLASS_A * 4 ** CLASSES.index(road_class) * (wavenumber[band] / REFERENCE) ** -2
+    density = class_density(road_class, wavenumber[band])
     amplitude = np.sqrt(2 * density * wavenumber[1])
 
     # On an isotropic surface with this spectrum, parallel tracks correlate as x K1(x). A normal

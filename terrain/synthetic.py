@@ -39,6 +39,10 @@ class SyntheticRoad(Spec):
             raise KeyProblem(f"a road needs {LEAD_IN:g} m to have an IRI; lengthen it", "length")
         return self
 
+    def __str__(self) -> str:
+        target = f"class {self.road_class.upper()}" if self.road_class else f"IRI {self.iri:g} m/km"
+        return f"Synthetic road: {target}, tracks {self.track_width:g} m apart, seed {self.seed}"
+
     def profile(self) -> Profile:
         from jounce.terrain.roughness import synthesise  # scipy is slow to import
 

@@ -61,6 +61,8 @@ def read(tmp_path, text):
         "Surveyed in May at 80 km/h, from km 12\ndistance,left,right\n" + BODY,
         "Left lane of the road from the station\n" + BODY,
         "X,Z_L,Z_R\n" + BODY,
+        "# Ring road survey\n" + BODY,
+        "distance,left,right,depth\n" + BODY.replace("\n", ",3\n"),
         "dist_m,z_mm_left,z_mm_right\n" + MILLIMETRES,
         "Distance (m),Elevation (mm) Left,Elevation (mm) Right\n" + MILLIMETRES,
         "Distance [m],Height [mm] (left),Height [mm] (right)\n" + MILLIMETRES,
@@ -101,6 +103,9 @@ def test_a_profile_reads_the_same_however_it_was_saved(tmp_path, text):
         ("Weg,Hoehe\n" + BODY, ":1: has 2 names but 3 columns"),
         ("distance m right m left m\n" + BODY, ":1: has 6 names but 3 columns"),
         ("Weg,Links,Rechts\n" + BODY, ":1: .*not recognised: 'Weg', 'Links', 'Rechts'"),
+        ("Weg Rechts Links\n" + BODY, ":1: .*not recognised: 'Weg', 'Rechts', 'Links'"),
+        ("distance_m,depth_m\n0,0\n1,0.01\n", ":2: cannot tell whether a greater depth is up"),
+        ("distance_mm,depth_mm\n0,NaN\n0.5,NaN\n", ":2: column 2 holds 'NaN'"),
         ("x,y,z\n" + BODY, ":1: .*not recognised: 'y'"),
         ("distance_m,left_in,right\n" + BODY, ":1: only some columns have a unit"),
         ("distance_km,left,right\n" + BODY, ":1: only some columns have a unit"),
@@ -166,18 +171,37 @@ def test_three_decimals_are_not_thousands(tmp_path, separator, mark, unit, dista
     np.testing.assert_allclose(profile[:2], written * [[1], [1 if unit == "m" else 0.001]])
 
 
+def test_a_texture_traces_dropouts_are_bridged(tmp_path):
+    profile = read(tmp_path, "distance_mm,depth_mm\n0,1\n0.5,NaN\n1,\n1.5,4\n")
+    np.testing.assert_allclose(profile.left, [0.001, 0.002, 0.003, 0.004])
+
+
+def test_an_error_far_down_a_long_file_names_its_line(tmp_path):
+    rows = "".join(f"{row}.000000,0.0000000\r\n" for row in range(60_000))
+    with pytest.raises(jounce.InputError, match=":60001: distance goes from 59999"):
+        read(tmp_path, rows + "5,0")
+
+
 def test_a_road_may_pass_through_a_no_data_value(tmp_path):
     assert read(tmp_path, "x_m,z_mm\n0,-990\n1,-999\n2,-1004\n").left[1] == pytest.approx(-0.999)
 
 
 @pytest.mark.parametrize(
     ("name", "kind"),
-    [("a.crg", "OpenCRG"), ("a.xodr", "network"), ("a.XLSX", "spreadsheet"), ("a.tif", "map")],
+    [
+        ("a.crg", "OpenCRG.*`opencrg:`"),
+        ("a.xodr", "network.*`opendrive:`"),
+        ("a.XLSX", "spreadsheet.*CSV"),
+        ("a.tif", "map.*CSV"),
+        ("a.ppf", "ProVAL.*ERD"),
+        ("a.rsp", "binary.*CSV"),
+        ("a.bin", "binary.*erd header"),
+    ],
 )
 def test_another_format_is_named_and_not_blamed_on_its_encoding(tmp_path, name, kind):
     (tmp_path / name).write_bytes(b"\0\1\2")
-    with pytest.raises(jounce.InputError, match=f"{name}: is .*{kind}.*CSV"):
-        jounce.Ground.open(tmp_path / name)
+    with pytest.raises(jounce.InputError, match=f"{name}: is .*{kind}"):
+        read_profile(tmp_path / name)
 
 
 @given(st.text(alphabet='0123456789.,;\t \n"-e#xlm(', max_size=60), st.sampled_from(["", CLEAN]))

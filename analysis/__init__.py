@@ -1,0 +1,1 @@
+"""Figures and plots that are worked out away from the loop."""
