@@ -151,12 +151,15 @@ class Table:
         body = self._lines_from(self.first_row.line)
         if self._separator != "," and "," in self._text:
             body = self._with_decimal_points(body)
-        with suppress(ValueError, IndexError):
+        count = len(_cells(self.first_row.text, self._separator))
+        fields = [(str(column), "f8" if column in columns else "U1") for column in range(count)]
+        with suppress(ValueError):
             delimiter = None if self._separator == SPACES else self._separator
-            rows = np.loadtxt(body, comments=None, delimiter=delimiter, quotechar='"', ndmin=2)
-            values = rows.T[list(columns)]
-            if not np.isinf(values).any():
-                return np.ascontiguousarray(values)
+            rows = np.loadtxt(body, fields, None, delimiter, quotechar='"', ndmin=1)
+            values = np.array([rows[str(column)] for column in columns])
+            has_extra = any((rows[name] != "").any() for name, _ in fields[width:])
+            if not has_extra and not np.isinf(values).any():
+                return values
         # Cell by cell is slower, but passes over notes and can say where the trouble is.
         return np.transpose([self._read(row, columns, width) for row in self._body()]).copy()
 

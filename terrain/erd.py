@@ -89,10 +89,10 @@ class ErdFile:
         return {role: Channel(n, gains[n], offsets[n], used[role]) for role, n in numbers.items()}
 
     def stored(self, channel: Channel) -> Floats:
-        values = self._data[channel.number]
+        values: Floats = self._data[channel.number].astype(float)
         if (gaps := np.flatnonzero(~np.isfinite(values))).size:
             raise self.error(gaps[0], f"channel {channel.number + 1} is not a number; put one")
-        return values.astype(float)
+        return values
 
     def error(self, index: int, message: str) -> InputError:
         return InputError(f"{self.path}: sample {index + 1}: {message}")

@@ -84,6 +84,7 @@ def test_a_profile_reads_the_same_however_it_was_saved(tmp_path, text):
         (CLEAN + "2,,0\n", ":5: column 2 is empty"),
         (CLEAN + "2,0\n", ":5: column 3 is empty"),
         (CLEAN + "2,0,0,0\n", ":5: has more than"),
+        (CLEAN.replace("\n", ",\n") + "2,0,0,0\n", ":5: has more than"),
         (CLEAN + "1.5,0,0\n", ":5: distance goes from 1.5 m to 1.5 m"),
         (CLEAN.replace("0,0.001", "0,oops"), ":2: column 2 holds 'oops'"),
         (CLEAN.replace("0,0.001,-0.002", "0,,"), ":2: column 2 is empty"),
