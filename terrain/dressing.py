@@ -1,7 +1,7 @@
 """The part of a scenario's ground that is laid on top of its source."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -41,6 +41,7 @@ class Setting(NamedTuple):
     outlines: Sequence[Outline] = ()
     road: int = 0  # where the route starts: the place of a feature that names none
     lane: int = 0
+    keeps_left: Container[int] = ()  # the roads with left-hand traffic
 
 
 class Dressing(Spec):
@@ -91,7 +92,8 @@ class Dressing(Spec):
     def _draw(self, drawing: Drawing, setting: Setting) -> Marks:
         for outline in setting.outlines:
             drawing.add_polygon(*outline)
-        home, first_marks = Home(setting.source, setting.road, setting.lane), []
+        home = Home(setting.source, setting.road, setting.lane, setting.keeps_left)
+        first_marks = []
         for place, feature in enumerate(self.features or (), start=1):
             first_marks.append(drawing.count)
             try:

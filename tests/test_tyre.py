@@ -41,13 +41,15 @@ def new_tyre():
     return make_tyre(SPEC, wheel_mass=220, wheel_inertia=46)
 
 
-def roll(speed, slip=0.0, lateral=0.0, ticks=3000, tyre=None):
+def roll(speed, slip=0.0, lateral=0.0, ticks=3000, tyre=None, **surface):
     """`slip` and `lateral` are the tread's speeds over the ground, m/s."""
     tyre = tyre or new_tyre()
     spin = speed / (SPEC.radius - DEFLECTION / 3)
     contact = Contact(
         deflection=DEFLECTION, forward_speed=speed + slip, lateral_speed=lateral, spin=spin, grip=1
     )
+    for name, value in surface.items():
+        setattr(contact, name, value)
     for _ in range(ticks):
         tyre_forces(tyre, contact)
     return contact
@@ -105,6 +107,37 @@ def test_it_never_pulls_on_the_ground(deflection, rate):
     tyre.fy = 5000
     tyre_forces(tyre, contact)
     assert contact.force == contact.moment == ZERO
+
+
+HORNE_SPEED = 10.35 * math.sqrt(SPEC.pressure / 6894.757) * 0.44704  # from psi and mph
+
+
+@pytest.mark.parametrize(("speed", "depth"), [(5, 0.002), (20, 0.01), (-10, 0.1), (50, 0.02)])
+def test_water_drags_through_the_hub(speed, depth):
+    wet, dry = roll(speed, water=depth), roll(speed)
+    drag = 0.5 * 1000 * 0.75 * SPEC.width * depth * min(abs(speed), HORNE_SPEED) ** 2
+    assert wet.force.x == pytest.approx(-math.copysign(drag, speed), rel=1e-3)
+    about_hub = wet.moment.y - wet.force.x * (SPEC.radius - DEFLECTION)
+    assert about_hub == pytest.approx(dry.moment.y)
+
+
+@pytest.mark.parametrize(
+    ("of_horne", "of_tread", "left"),
+    [(0.1, 1, 0.99), (0.5, 1, 0.75), (0.5, 3, 0.75), (1, 0.5, 0.5), (1, 1, 0.05), (2, 1, 0.05)],
+)
+def test_grip_is_lost_with_depth_and_is_gone_at_hornes_speed(of_horne, of_tread, left):
+    wet = roll(of_horne * HORNE_SPEED, lateral=-30, water=of_tread * SPEC.tread_depth)
+    assert wet.force.y == pytest.approx(left * LIMIT, rel=2e-3)
+
+
+def test_a_car_tyre_that_gives_no_pressure_planes_at_a_typical_speed():
+    car = {"radius": 0.32, "nominal_load": 4000, "vertical_stiffness": 230_000}
+    unknown = dict.fromkeys(["width", "tread_depth", "pressure"])
+    assert 85 < SPEC.model_copy(update=car | unknown).wading().planing_speed * 3.6 < 105
+
+
+def test_a_ground_without_friction_gives_next_to_no_force():
+    assert abs(roll(20, lateral=1, grip=0).force.y) < 0.002 * LIMIT
 
 
 def probe_of(distance, height):

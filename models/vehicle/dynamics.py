@@ -10,7 +10,7 @@ from jounce.core.lanes import clamp
 from jounce.core.records import Array, Record
 from jounce.core.spatial import Spatial, force_at
 from jounce.core.stage import Stage, run_stage
-from jounce.core.vectors import ZERO, Vec, cross, dot, euler_angles, norm, transpose
+from jounce.core.vectors import Z_AXIS, ZERO, Vec, cross, dot, euler_angles, norm, transpose
 from jounce.models.multibody import access
 from jounce.models.multibody.kinematics import present_spin, present_velocity
 from jounce.models.multibody.state import Handle, Mechanism
@@ -27,6 +27,7 @@ STEERING_SPEED = 25.0  # rad/s at the steering wheel: faster than hands, slower 
 CRASH = 10 * GRAVITY  # m/s^2 at the seat
 UPRIGHT = math.cos(math.radians(70))  # the body has no contact, so beyond this it has rolled over
 TORN = 1e-6  # m: a cut joint that cannot be closed further has been pulled past its reach
+HELD_SIDEWAYS = 0.8  # the share of its sideways motion that a vehicle loses on the treadmill
 
 
 class Wheel(Record):
@@ -81,10 +82,19 @@ def step_vehicle(vehicle: VehicleModel, port: VehiclePort) -> None:
 
     before = mechanism.chassis.position
     advance(mechanism)
-    mechanism.chassis.position -= port.treadmill * dot(
-        mechanism.chassis.position - before, port.treadmill
-    )
+    mechanism.chassis.position -= _taken_back(mechanism.chassis.position - before, port.treadmill)
     _report(vehicle, port)
+
+
+@inline
+def _taken_back(moved: Vec, treadmill: Vec) -> Vec:
+    """All of the way along the treadmill, and most of the way across it.
+
+    On the spot, each wheel stays in one groove of a rough ground, which a driver at speed would
+    weave in for ever. Slowing the drift damps that, and leaves the equilibrium where it is.
+    """
+    across = cross(Z_AXIS, treadmill)
+    return treadmill * dot(moved, treadmill) + across * (HELD_SIDEWAYS * dot(moved, across))
 
 
 @inline

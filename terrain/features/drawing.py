@@ -21,7 +21,7 @@ VARIATION_BAND = (0.5, 2.0)  # cycles per nominal wavelength
 Rows: TypeAlias = NDArray[Any]  # with the fields of `Mark`
 
 
-def rows(count: int, **fields: ArrayLike) -> Rows:
+def rows(count: int, /, **fields: ArrayLike) -> Rows:
     table = np.zeros(count, dtype_of(Mark))
     table["material"] = NO_MATERIAL
     return changed(table, **fields)

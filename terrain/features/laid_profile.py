@@ -15,7 +15,8 @@ from jounce.terrain.features.placing import SLACK, Feature, Site, side_ramp
 from jounce.terrain.profile import Profile, read_profile
 from jounce.terrain.synthetic import SyntheticRoad
 
-KEPT, REMOVED = 100.0, 200.0  # m: shorter waves are kept whole, and longer ones are the road's own
+LONGEST = 150.0  # m: longer waves are the road's own
+FITTED_STEP = 0.25  # m between the heights from which those are found
 FADE, FADE_SHARE = 5.0, 0.05  # each end fades in over the less of these metres and this share
 FINEST = 0.005  # m between the rows of a resampled profile
 MOST_ROWS = 10_000_000
@@ -69,22 +70,21 @@ def _unevenness(profile: Profile, length: float) -> Floats:
     tracks = []
     for measured in (profile.left, profile.right):
         track = np.interp(profile.distance[0] + along, profile.distance, measured)
-        track -= np.linspace(track[0], track[-1], len(track))
         tracks.append(track - _long_waves(along, track))
     return np.column_stack(tracks)
 
 
 def _long_waves(along: Floats, track: Floats) -> Floats:
-    """Of a track that is zero at both ends. A sine series leaves those ends where they are."""
-    from scipy.fft import dst, idst  # slow to import
+    """The closest cubic spline, which follows a vertical curve right to its ends.
+
+    A short profile is an obstacle, and only has its ends brought to the road's level.
+    """
+    from scipy.interpolate import make_lsq_spline  # slow to import
 
     length = along[-1]
-    cells = min(len(along), math.ceil(length))  # of about a metre
-    edges = np.linspace(0, length, cells + 1)
-    area = np.append(0.0, np.cumsum(track[1:] + track[:-1]) * along[1] / 2)
-    means = np.diff(np.interp(edges, along, area)) / edges[1]
-    wavelength = 2 * length / np.arange(1, cells + 1)
-    share = np.sin(np.interp(wavelength, [KEPT, REMOVED], [0, math.pi / 2])) ** 2
-    smooth = idst(dst(means) * share)
-    middles = np.r_[0.0, edges[1:] - edges[1] / 2, length]
-    return np.interp(along, middles, np.r_[0.0, smooth, 0.0])
+    if length < LONGEST / 2:
+        return np.linspace(track[0], track[-1], len(track))
+    knots = np.pad(np.linspace(0, length, math.floor(2 * length / LONGEST) + 1), 3, "edge")
+    fitted = np.linspace(0, length, math.ceil(length / FITTED_STEP) + 1)
+    spline = make_lsq_spline(fitted, np.interp(fitted, along, track), knots)
+    return np.asarray(spline(along))

@@ -3,6 +3,7 @@
 import math
 import zlib
 from abc import abstractmethod
+from collections.abc import Container
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -11,7 +12,6 @@ from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 from jounce.core.errors import InputError
 from jounce.core.schema import Fraction, KeyProblem, Length, Spec, Word
 from jounce.terrain.features.drawing import Drawing, Rows, changed, rows
-from jounce.terrain.features.marks import LANE_WIDTH
 from jounce.terrain.materials import Name
 from jounce.terrain.source import Source
 
@@ -38,6 +38,7 @@ class Home(NamedTuple):
     source: Source
     road: int
     lane: int
+    keeps_left: Container[int]
 
 
 class Site(NamedTuple):
@@ -75,6 +76,8 @@ class Feature(Spec):
     def _consistent_place(self) -> Self:
         if self.until is not None and self.every is None:
             raise KeyProblem("ends a repetition; add `every`, or give a `length` instead", "until")
+        if self.scatter and self.every is None:
+            raise KeyProblem("varies a repetition; add `every`, or remove this", "scatter")
         if self.track and self.lane == "all":
             raise KeyProblem("a wheel track lies in one lane; name it, or remove `lane`", "track")
         if self.offset is not None and self.breadth() == math.inf:
@@ -110,7 +113,8 @@ class Feature(Spec):
             raise KeyProblem(f"is before the feature's start, {start:g} m; raise it", "until")
         lane = self._lane_on(road, home)
         driven = lane if lane is not None else home.lane if road == home.road else 0
-        return Site(road, lane, -1.0 if driven > 0 else 1.0, start, last)
+        is_against_s = driven < 0 if road in home.keeps_left else driven > 0
+        return Site(road, lane, -1.0 if is_against_s else 1.0, start, last)
 
     def _lane_on(self, road: int, home: Home) -> int | None:
         is_whole = self.crosses_road and self.breadth() == math.inf
@@ -172,4 +176,4 @@ def _end(site: Site) -> float:
 
 def side_ramp(feature: Feature, wanted: float) -> float:
     """No more than a narrow feature has room for."""
-    return min(wanted, feature.breadth() / 2, LANE_WIDTH / 2)
+    return min(wanted, feature.breadth() / 2)
