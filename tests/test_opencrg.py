@@ -245,6 +245,21 @@ def test_hairpins_are_found_in_any_order(tmp_path, jitter):
     assert np.array_equal(heights(source, x[order], y[order]), in_turn[order])
 
 
+def test_no_shape_leaves_a_hole_in_the_ground(tmp_path):
+    rng = np.random.default_rng(8)
+    for _ in range(60):
+        step, rows = rng.choice([0.02, 0.3, 2.0]), rng.integers(3, 400)
+        u, right = np.arange(rows) * step, rng.uniform(-6, 2)
+        phi = rng.uniform(0, 7) + rng.uniform(0, 0.7) * np.sin(u / rng.uniform(8, 30))
+        z = rng.normal(0, 0.01, (rows, 2))
+        source = load(write_crg(tmp_path / "a.crg", z, step, [right, right + 4], phi=phi))
+        u, v = rng.uniform([0, right], [u[-1], right + 4], (20_000, 2)).T.copy()
+        x, y, z = source.place(0, u, v)
+        np.testing.assert_allclose(heights(source, x, y), z, rtol=0, atol=1e-9)
+        aside = rng.uniform(0, 15, len(u)) * np.exp(7j * rng.random(len(u)))
+        assert np.isfinite(heights(source, x + aside.real, y + aside.imag)).all()
+
+
 @pytest.mark.parametrize(("v", "offset"), [([-3, 1.5], 0), ([0, 4], 2), ([-0.5, 2.5], 1)])
 def test_the_route_stays_on_the_data(tmp_path, v, offset):
     source = load(bend(tmp_path / "a.crg", 50, 100, v=v, road={"start_u": 730}))

@@ -1,6 +1,7 @@
 """An index from a place in the world to the parts of a reference line that pass by it."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ FINEST = 4.0  # m per cell
 MOST_SAMPLES = 4_000_000  # cells grow until about this many samples cover the ground
 MOST_TURN = 0.5  # rad; a longer bend counts as several passes
 _ROW = 1 << 26  # more cells than any ground has side by side
+_FAR, _NO_CELL = -1, -2
 _SCATTER = 0x1E3779B97F4A7C15  # odd, and without a pattern
 
 
@@ -46,9 +48,8 @@ class Cells(Record):
 
 @inline
 def cell_at(cells: Cells, x: float, y: float) -> int:
-    """-1 far from the road."""
     column, row = (x - cells.x) * cells.per_metre, (y - cells.y) * cells.per_metre
-    return int(row) * _ROW + int(column) if 0.0 <= column < _ROW and 0.0 <= row < _ROW else -1
+    return int(row) * _ROW + int(column) if 0.0 <= column < _ROW and 0.0 <= row < _ROW else _FAR
 
 
 @inline
@@ -78,34 +79,34 @@ def guess_row(near: Pass, x: float, y: float) -> float:
     return (near.row + rows) + (rows * inward) * (1.0 + inward)  # rows / (1 - inward), but faster
 
 
+class _Stations(NamedTuple):
+    """Places on the line, so close that their cross-sections miss no cell."""
+
+    size: float  # of a cell, m
+    rows: Floats
+    points: Points
+    headings: Floats
+
+
 def index_cells(line: ReferenceLine, right: float, left: float, margin: float) -> Cells:
     """Sweep cross-sections along the line, and note the cells that each one touches."""
-    size, width = FINEST, left - right + 2 * margin
-    reach = max(abs(right), abs(left)) + margin
-    while True:
-        along, headings, effort = _outline(line, size, reach)
-        if effort[-1] * (width + 2 * size) <= MOST_SAMPLES * (size / 2) ** 2:
-            break
-        size *= 1.5
-    stations = np.linspace(0, effort[-1], math.ceil(2 * effort[-1] / size) + 1)
-    along, headings = np.interp(stations, effort, along), np.interp(stations, effort, headings)
-    v = np.arange(right - margin - size, left + margin + 1.5 * size, size / 2)
-    centres = np.interp(along, np.arange(len(line.points)), line.points)
-    samples = centres[:, None] + 1j * np.exp(1j * headings)[:, None] * v
+    size, rows, points, headings = _stations(line, right - margin, left + margin)
+    v = np.arange(right - margin - 1.5 * size, left + margin + 2 * size, size / 2)
+    samples = points[:, None] + 1j * np.exp(1j * headings)[:, None] * v
     corner = complex(samples.real.min(), samples.imag.min())
     clearance = np.maximum(np.maximum(right - v, v - left) - 1.5 * size, 0)
     cell, station, clearance = _passes((samples - corner) / size, headings, clearance)
 
-    bits = max(2 * len(cell), 2).bit_length()
+    bits = (2 * len(cell)).bit_length()
     buckets = np.asarray(_bucket_of(cell, 63 - bits))  # type: ignore[arg-type]
     order = np.lexsort((clearance, cell, buckets))
     passes = Items(Pass, len(cell) + 1)
-    passes[len(cell)].cell = -2
+    passes[len(cell)].cell = _NO_CELL
     table, station = passes.table[:-1], station[order]
-    table["cell"], table["clearance"], table["row"] = cell[order], clearance[order], along[station]
-    rows = np.exp(1j * headings) / line.step
-    bend = 1j * rows * np.gradient(headings) / np.gradient(along)
-    for name, vectors in {"": centres, "rows_": rows, "bend_": bend}.items():
+    table["cell"], table["clearance"], table["row"] = cell[order], clearance[order], rows[station]
+    per_metre = np.exp(1j * headings) / line.step
+    bend = 1j * per_metre * np.gradient(headings) / np.gradient(rows)
+    for name, vectors in {"": points, "rows_": per_metre, "bend_": bend}.items():
         table[f"{name}x"], table[f"{name}y"] = vectors.real[station], vectors.imag[station]
     return Cells(
         x=corner.real,
@@ -117,14 +118,34 @@ def index_cells(line: ReferenceLine, right: float, left: float, margin: float) -
     )
 
 
+def _stations(line: ReferenceLine, right: float, left: float) -> _Stations:
+    size = FINEST
+    while True:
+        rows, headings, travel = _outline(line, size, max(-right, left) + 2 * size)
+        if travel[-1] * (left - right + 3 * size) <= MOST_SAMPLES * (size / 2) ** 2:
+            break
+        size *= 1.5
+    spaced = np.linspace(0, travel[-1], math.ceil(2 * travel[-1] / size) + 1)
+    rows, headings = np.interp(spaced, travel, rows), np.interp(spaced, travel, headings)
+    points = np.interp(rows, np.arange(len(line.points)), line.points)
+    # An end may only clip a cell, so the sweep runs on past it.
+    past = np.arange(1, 4) * size / 2
+    ahead = np.concatenate([-past[::-1], np.zeros(len(rows)), past])
+    index = np.pad(np.arange(len(rows)), len(past), "edge")
+    rows, points, headings = rows[index], points[index], headings[index]
+    return _Stations(
+        size, rows + ahead / line.step, points + ahead * np.exp(1j * headings), headings
+    )
+
+
 def _outline(line: ReferenceLine, size: float, reach: float) -> tuple[Floats, Floats, Floats]:
     """The line without its jitter: rows, headings, and how far the sweep's tip has travelled."""
     last = len(line.points) - 1
-    along = np.linspace(0, last, math.ceil(4 * last * line.step / size) + 1)
-    points = np.interp(along, np.arange(last + 1), line.points)
+    rows = np.linspace(0, last, math.ceil(4 * last * line.step / size) + 8)
+    points = np.interp(rows, np.arange(last + 1), line.points)
     headings = np.unwrap(np.angle(np.gradient(points)))
     travel = np.abs(np.diff(points)) + reach * np.abs(np.diff(headings))
-    return along, headings, np.append(0, np.cumsum(travel))
+    return rows, headings, np.append(0, np.cumsum(travel))
 
 
 def _passes(

@@ -21,7 +21,9 @@ LIBRARY_DEFAULTS: Settings = IN_PLACE | {"REFPOINT_X": 0.0}
 MAX_LENGTH, MAX_WIDTH = 1e7, 2e4  # m
 SHARPEST = 2.0  # rad from one step to the next; more is doubling back
 
-_REFERENCE_POINT = {f"REFPOINT_{k}" for k in "X Y Z PHI U V U_FRACTION V_FRACTION".split()}  # noqa: SIM905
+_REFERENCE_POINT = {
+    f"REFPOINT_{key}" for key in ("X", "Y", "Z", "PHI", "U", "V", "U_FRACTION", "V_FRACTION")
+}
 
 
 class Road(NamedTuple):
@@ -170,7 +172,9 @@ def _elevation(file: CrgFile, modifiers: Settings, step: float) -> Floats:
 def _heights(heights: NDArray[np.float32], modifiers: Settings) -> NDArray[np.float32]:
     if "SCALE_Z_GRID" in modifiers:
         heights = heights * np.float32(modifiers["SCALE_Z_GRID"])
-    mode = modifiers.get("GRID_NAN_MODE", KEEP_GAPS)
+    mode = modifiers.get(
+        "GRID_NAN_MODE", FILL_GAPS if "GRID_NAN_OFFSET" in modifiers else KEEP_GAPS
+    )
     if mode == KEEP_GAPS or not np.isnan(heights.min()):
         return heights
     offset = np.float32(modifiers.get("GRID_NAN_OFFSET", 0.0))
@@ -204,8 +208,9 @@ def _fill_gaps(heights: NDArray[np.float32], offset: np.float32) -> None:
 
 def _to_reference_point(file: CrgFile, road: Road, modifiers: Settings) -> tuple[Road, float]:
     """The road moved in plan view, and how far it has yet to rise."""
-    u = _coordinate(modifiers, "U", road.grid.u, road.grid.u.first)
-    v = _coordinate(modifiers, "V", road.grid.v, 0.0)
+    start = road.grid.u.first + modifiers.get("REFPOINT_U_OFFSET", 0.0)
+    u = _coordinate(modifiers, "U", road.grid.u, default=start)
+    v = _coordinate(modifiers, "V", road.grid.v, default=0.0)
     (point,), (height,) = road.place(np.array([u]), np.array([v]))
     if math.isnan(height):
         if road.grid.u.first <= u <= road.grid.u.last and road.v[0] <= v <= road.v[-1]:

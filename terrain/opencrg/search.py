@@ -10,11 +10,12 @@ from jounce.core.lanes import clamp, maximum
 from jounce.core.records import Items, Record
 from jounce.terrain.opencrg.cells import Cells, cell_at, first_pass_of, guess_row, index_cells
 from jounce.terrain.opencrg.grid import MIRROR, REPEAT, Grid, row_at, sample, sample_within
-from jounce.terrain.opencrg.line import End
+from jounce.terrain.opencrg.line import End, ReferenceLine
 from jounce.terrain.opencrg.road import Road
 
 BESIDE = 20.0  # m of ground on each side of the grid
 DECK = 2.5  # m; a surface further than this from `near_z` is on another deck
+STRAIGHT = 1e-8  # m; a line that strays less needs no search
 NEWTON_TRIES = 4
 _OTHER_DECK = 1e9  # m that such a surface counts as being away
 _OFF_END = 1e-6  # likewise, so that the grid beats an extension that runs across it
@@ -62,7 +63,7 @@ class Spot(NamedTuple):
     along_x: float
     along_y: float
     stretch: float  # u per metre along
-    skew: float  # metres along per metre of v, at constant u, negated
+    skew: float  # of the cross-section through it, as in `Step`
     beyond: float  # m past the paved end; infinite where there is no ground
 
 
@@ -83,7 +84,7 @@ _NOWHERE = Hit(math.nan, 0.0, 0.0, math.nan, math.nan, 1.0, 0.0, math.inf)
 def surface_of(road: Road, reach: float) -> Surface:
     """With `reach` metres of ground beyond each end."""
     line, grid = road.line, road.grid
-    points, is_straight = line.points, line.headings is None or np.ptp(line.headings) == 0
+    points = line.points
     start = _trusted(line.start, End(points[0], float(np.angle(points[1] - points[0]))))
     end = _trusted(line.end, End(points[-1], float(np.angle(points[-1] - points[-2]))))
     surface = Surface(
@@ -92,18 +93,21 @@ def surface_of(road: Road, reach: float) -> Surface:
         start=_extension(grid, start, -1.0, reach),
         end=_extension(grid, end, 1.0, reach),
     )
-    if (
-        not is_straight
-        or abs(points[-1] - start.point - start.direction * (line.last_u - line.first_u)) > 1e-7
-    ):
-        vectors, skew_in, skew_out = line.frames(np.arange(len(points) - 1))
-        surface.steps = steps = Items(Step, len(vectors))
-        table, lengths = steps.table, np.abs(vectors)
-        table["x"], table["y"], table["length"] = points[:-1].real, points[:-1].imag, lengths
-        table["along_x"], table["along_y"] = vectors.real / lengths, vectors.imag / lengths
-        table["skew_in"], table["skew_out"] = skew_in, skew_out
+    straight = start.point + start.direction * line.step * np.arange(len(points))
+    if np.abs(points - straight).max() > STRAIGHT:
+        surface.steps = _steps(line)
         surface.cells = index_cells(line, grid.v.first, grid.v.last, BESIDE)
     return surface
+
+
+def _steps(line: ReferenceLine) -> Items[Step]:
+    steps, starts = Items(Step, len(line.points) - 1), line.points[:-1]
+    table = steps.table
+    vectors, table["skew_in"], table["skew_out"] = line.frames(np.arange(len(starts)))
+    table["x"], table["y"], table["length"] = starts.real, starts.imag, np.abs(vectors)
+    directions = vectors / table["length"]
+    table["along_x"], table["along_y"] = directions.real, directions.imag
+    return steps
 
 
 def _trusted(stated: End, actual: End) -> End:
