@@ -79,12 +79,12 @@ def _long_waves(along: Floats, track: Floats) -> Floats:
 
     A short profile is an obstacle, and only has its ends brought to the road's level.
     """
-    from scipy.interpolate import make_lsq_spline  # slow to import
+    from scipy.interpolate import LSQUnivariateSpline  # slow to import
 
     length = along[-1]
     if length < LONGEST / 2:
         return np.linspace(track[0], track[-1], len(track))
-    knots = np.pad(np.linspace(0, length, math.floor(2 * length / LONGEST) + 1), 3, "edge")
+    knots = np.linspace(0, length, math.floor(2 * length / LONGEST) + 1)[1:-1]
     fitted = np.linspace(0, length, math.ceil(length / FITTED_STEP) + 1)
-    spline = make_lsq_spline(fitted, np.interp(fitted, along, track), knots)
+    spline = LSQUnivariateSpline(fitted, np.interp(fitted, along, track), knots)
     return np.asarray(spline(along))
