@@ -52,6 +52,7 @@ class Surface(Record):
     end: Extension
     steps: Items[Step]  # none on a straight road
     step_u: float
+    recent: int  # the step at which the last search started
     cells: Cells
 
 
@@ -210,7 +211,9 @@ def _on_straight(surface: Surface, x: float, y: float) -> Spot:
 def _on_steps(surface: Surface, guess: float, x: float, y: float) -> Spot:
     """Search from one step for the one whose two cross-sections enclose the point."""
     last = len(surface.steps) - 1
-    index = int(clamp(guess, 0.0, float(last)))
+    index = surface.recent
+    if not index <= guess < index + 1:  # the same either way, but the processor can run ahead
+        index = surface.recent = int(clamp(guess, 0.0, float(last)))
     low, high, tries, span = 0, last, 0, 2
     while True:
         step = surface.steps[index]
