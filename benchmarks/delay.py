@@ -26,6 +26,7 @@ import psutil
 
 import jounce
 from jounce.core.constants import TICK
+from jounce.core.places import emulator_socket_path
 from jounce.drivers.cia402.words import PDO, Service
 from jounce.drivers.emulators.device import STEP
 from jounce.drivers.interface import Role, can_bits
@@ -34,7 +35,6 @@ from jounce.rt.bus import LAG, grid_phase
 from jounce.rt.service import host
 from jounce.rt.service.control import Desk
 from jounce.rt.service.emulator import LiveRig
-from jounce.rt.service.places import emulator_socket_path
 from jounce.rt.states import State
 from jounce.rt.wiring import load_wired_rig
 

@@ -8,8 +8,8 @@ import typer
 from jounce.cli import options
 from jounce.cli.terminal import describe_dose, print_json
 from jounce.core.errors import InputError, RefusedError
+from jounce.core.places import socket_path
 from jounce.rt.service.control import ask
-from jounce.rt.service.places import socket_path
 
 QUICK, SLOW = 15.0, 600.0  # s to wait for an answer
 

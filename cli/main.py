@@ -2,12 +2,13 @@
 
 import os
 import sys
+import warnings
 from typing import Annotated
 
 import typer
 
 import jounce
-from jounce.cli import ctl, files, offline, ride, road, service
+from jounce.cli import ctl, files, network, offline, ride, road, service
 from jounce.core.errors import InputError, RefusedError
 
 app = typer.Typer(
@@ -40,6 +41,8 @@ control = typer.Typer(
 for order in (ctl.status, ctl.arm, ctl.stop, ctl.reset, ctl.recover, ctl.load, ctl.mark):
     control.command()(order)
 app.add_typer(control, name="ctl")
+for command in (network.route, network.store):
+    road.road.command()(command)
 app.add_typer(road.road, name="road")
 
 
@@ -64,6 +67,7 @@ def _options(
 def main() -> None:
     # Nothing here needs BLAS threads, and every forked process would lock their buffers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    warnings.formatwarning = lambda message, *place, **more: f"Warning: {message}\n"
     try:
         app(prog_name="jounce")
     except (InputError, RefusedError) as error:

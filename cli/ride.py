@@ -12,8 +12,8 @@ from jounce.cli import options
 from jounce.cli.terminal import StatusLine, finish_run, microseconds, status_line
 from jounce.core.errors import InputError, RefusedError
 from jounce.core.output import check_new
+from jounce.core.places import socket_path
 from jounce.rt.service.control import Desk
-from jounce.rt.service.places import socket_path
 
 if TYPE_CHECKING:
     from jounce.rt.tally import Tally

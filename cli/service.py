@@ -8,8 +8,8 @@ import typer
 
 from jounce.cli import options
 from jounce.cli.terminal import print_json, status_line
+from jounce.core.places import socket_path
 from jounce.rt.service.control import Desk
-from jounce.rt.service.places import socket_path
 
 
 def serve(

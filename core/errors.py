@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Something the user gave is wrong. The message names the file, the place and the fix."""
 
 
+class InputWarning(UserWarning):
+    """Part of what the user gave cannot be used, and the rest makes sense without it."""
+
+
 class RefusedError(RuntimeError):
     """A sound command that cannot be carried out now. The message says why."""
 

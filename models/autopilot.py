@@ -1,17 +1,18 @@
-"""A driver that holds a speed, follows the route and stops at its end."""
+"""A driver that holds a speed, follows the route, slows for its bends and stops at its end."""
 
 import math
+from typing import NamedTuple
 
 from jounce.core.constants import GRAVITY, TICK
 from jounce.core.filters import slewed
 from jounce.core.kernel import inline
 from jounce.core.lanes import clamp, maximum, minimum, sqrt
 from jounce.core.records import Record
-from jounce.core.vectors import Vec, cross, dot, norm
+from jounce.core.vectors import Z_AXIS, Vec, cross, dot, norm
 from jounce.models.vehicle.port import Controls, VehiclePort
 from jounce.models.vehicle.spec import Vehicle
 from jounce.terrain.ground import Ground
-from jounce.terrain.route import Route, point_ahead, progress
+from jounce.terrain.route import Route, point_ahead, progress, value_ahead
 
 RELIANCE = 0.8  # the share of the deceleration within reach that a plan counts on
 GENTLEST = 0.1  # m/s^2 planned where there is no deceleration to count on
@@ -23,8 +24,23 @@ EASING = 0.8  # m/s: below about this speed the braking eases off, as a careful 
 ANTICIPATION = 0.3  # s by which the pedals lead, to make up for the brakes' and the engine's lag
 SPEED_GAIN, TRIM_GAIN = 1.5, 0.6  # 1/s and 1/s^2
 PREVIEW_TIME, PREVIEW_LENGTHS = 1.0, 1.5  # s, and wheelbases
+STEERING_LEAD = 0.4  # s by which it steers into a bend
+ASTRAY = 10.0  # m from the route, beyond which its bends no longer count
 STOPPED = 0.05  # m/s
 NEARLY_THERE = 0.5  # m/s allowed: a vehicle that stops this close to the end stays stopped
+
+
+class Bearing(NamedTuple):
+    """How the vehicle's pivot stands to the route."""
+
+    along: float
+    heading: Vec
+    back: Vec  # to the nearest point
+
+
+class Pace(NamedTuple):
+    speed: float
+    acceleration: float
 
 
 class Autopilot(Record):
@@ -32,6 +48,7 @@ class Autopilot(Record):
     stop_at: float  # where along the route the first axle stops, m
     deceleration: float
     cornering: float  # the most sideways acceleration that it asks for
+    slip_per_cornering: float  # rad at the tyres for each m/s^2 sideways
     route: Route
     # State.
     trim: float  # the acceleration that grade and drag have been found to need
@@ -62,6 +79,11 @@ def braking_distance(speed: float, deceleration: float) -> float:
 
 
 @inline
+def stopping_speed(distance: float, deceleration: float) -> float:
+    return sqrt(2.0 * deceleration * maximum(0.0, distance) + EASING**2) - EASING
+
+
+@inline
 def drive(pilot: Autopilot, vehicle: VehiclePort, controls: Controls) -> None:
     """`controls` comes in as it was last applied, whoever was driving."""
     state, abilities = vehicle.state, vehicle.abilities
@@ -69,23 +91,42 @@ def drive(pilot: Autopilot, vehicle: VehiclePort, controls: Controls) -> None:
     pivot = Vec(state.position.x, state.position.y, 0.0) + heading * abilities.pivot
     along, wheelbase = progress(pilot.route, pivot), abilities.front - abilities.pivot
 
-    # Pure pursuit: steer along the arc that reaches the route some way ahead.
-    tightest = pilot.cornering / maximum(STOPPED, abs(state.velocity.x)) ** 2  # curvature
-    preview = PREVIEW_LENGTHS * wheelbase + PREVIEW_TIME * abs(state.velocity.x)
-    sight = _sight(pilot.route, pivot, along, preview, REJOINING * tightest)
-    _steer(vehicle, controls, 2.0 * cross(heading, sight).z / dot(sight, sight), tightest)
-    _work_pedals(pilot, vehicle, controls, pilot.stop_at - along - wheelbase)
+    speed, back = abs(state.velocity.x), point_ahead(pilot.route, along) - pivot
+    _follow_route(pilot, vehicle, controls, Bearing(along, heading, back))
+    pace = _pace(pilot, along, speed) if norm(back) < ASTRAY else Pace(pilot.cruise, 0.0)
+    _work_pedals(pilot, vehicle, controls, pace, pilot.stop_at - along - wheelbase)
 
 
 @inline
-def _sight(route: Route, pivot: Vec, along: float, preview: float, curvature: float) -> Vec:
+def _follow_route(pilot: Autopilot, vehicle: VehiclePort, controls: Controls, at: Bearing) -> None:
+    """It steers the route's own curvature, and corrects that by pure pursuit along the tangent."""
+    route, speed, abilities = pilot.route, abs(vehicle.state.velocity.x), vehicle.abilities
+    tightest = pilot.cornering / maximum(STOPPED, speed) ** 2  # curvature
+    preview = PREVIEW_LENGTHS * (abilities.front - abilities.pivot) + PREVIEW_TIME * speed
+    tangent = point_ahead(route, at.along + 0.5) - point_ahead(route, at.along - 0.5)
+    sight = _sight(tangent, at.back, preview, REJOINING * tightest)
+    # In a bend the tyres slip, so the vehicle points inside its course.
+    slip = value_ahead(route, route.curvature, at.along) * speed * speed * pilot.slip_per_cornering
+    course = at.heading - cross(Z_AXIS, at.heading) * clamp(slip, -0.1, 0.1)
+    pursuit = 2.0 * cross(course, sight).z / dot(sight, sight)
+    bend = value_ahead(route, route.curvature, at.along + STEERING_LEAD * speed)
+    _steer(vehicle, controls, bend + pursuit, tightest)
+
+
+@inline
+def _pace(pilot: Autopilot, along: float, speed: float) -> Pace:
+    route, lead = pilot.route, ANTICIPATION * speed + 0.1
+    here = minimum(pilot.cruise, value_ahead(route, route.speed, along))
+    later = minimum(pilot.cruise, value_ahead(route, route.speed, along + 2 * lead))
+    return Pace(here, (later * later - here * here) / (4 * lead))
+
+
+@inline
+def _sight(tangent: Vec, back: Vec, preview: float, curvature: float) -> Vec:
     """Where to aim: towards the route, but no more steeply than `curvature` can straighten out."""
-    nearest = point_ahead(route, along)
-    back = nearest - pivot
     astray = maximum(1e-9, norm(back))
     steepest = sqrt(2.0 * curvature * astray)
-    ahead = point_ahead(route, along + preview) - nearest
-    return ahead + back * minimum(1.0, steepest * preview / astray)
+    return tangent * preview + back * minimum(1.0, steepest * preview / astray)
 
 
 @inline
@@ -98,10 +139,10 @@ def _steer(vehicle: VehiclePort, controls: Controls, curvature: float, tightest:
 
 @inline
 def _work_pedals(
-    pilot: Autopilot, vehicle: VehiclePort, controls: Controls, remaining: float
+    pilot: Autopilot, vehicle: VehiclePort, controls: Controls, pace: Pace, remaining: float
 ) -> None:
     velocity = vehicle.state.velocity
-    allowed = sqrt(2.0 * pilot.deceleration * maximum(0.0, remaining) + EASING**2) - EASING
+    allowed = stopping_speed(remaining, pilot.deceleration)
     is_short_but_stopped = allowed < min(pilot.cruise, NEARLY_THERE) and velocity.x < STOPPED
     if is_short_but_stopped or (remaining <= 0.0 and velocity.x < NEARLY_THERE):
         pilot.is_parking = True
@@ -109,25 +150,26 @@ def _work_pedals(
     if pilot.is_parking or pilot.cruise == 0.0:
         _hold(pilot, vehicle, controls)
     else:
-        target = min(pilot.cruise, allowed)
-        _follow(pilot, vehicle, controls, target, _braking_onset(pilot, remaining))
+        onset, target = _braking_onset(pilot, pace.speed, remaining), min(pace.speed, allowed)
+        stopping = -pilot.deceleration * clamp(velocity.x, 0.0, target) / (target + EASING)
+        planned = pace.acceleration + onset * (stopping - pace.acceleration)
+        _follow(pilot, vehicle, controls, Pace(target, planned), onset)
 
 
 @inline
-def _braking_onset(pilot: Autopilot, remaining: float) -> float:
+def _braking_onset(pilot: Autopilot, speed: float, remaining: float) -> float:
     """From 0 while cruising to 1 where the speed must start to fall."""
-    time_left = (remaining - braking_distance(pilot.cruise, pilot.deceleration)) / pilot.cruise
+    time_left = (remaining - braking_distance(speed, pilot.deceleration)) / speed
     return clamp(1.0 - time_left / (2 * ANTICIPATION), 0.0, 1.0)
 
 
 @inline
 def _follow(
-    pilot: Autopilot, vehicle: VehiclePort, controls: Controls, target: float, onset: float
+    pilot: Autopilot, vehicle: VehiclePort, controls: Controls, pace: Pace, onset: float
 ) -> None:
     speed, abilities = vehicle.state.velocity.x, vehicle.abilities
-    error = target - speed
-    planned = -onset * pilot.deceleration * clamp(speed, 0.0, target) / (target + EASING)
-    wanted = planned + SPEED_GAIN * (1.0 + onset) * error + pilot.trim
+    error = pace.speed - speed
+    wanted = pace.acceleration + SPEED_GAIN * (1.0 + onset) * error + pilot.trim
     controls.throttle = _throttle_for(wanted, vehicle)
     braking = (abilities.coasting - wanted) / abilities.full_brake
     controls.brake = pilot.holding = clamp(braking, 0.0, 1.0)

@@ -5,30 +5,41 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jounce.core.errors import InputError
-from jounce.core.files import compose, presets_in
+from jounce.core.files import compose, load, presets_in
 from jounce.core.output import create
 from jounce.core.schema import Spec, plain_key
 from jounce.models.vehicle import spec as vehicle
 from jounce.rt import rig, scenario
 from jounce.rt.wiring import load_wired_rig
-from jounce.rt.world import Setup, build_world
-from jounce.terrain.ground import Ground, GroundSpec
-from jounce.terrain.profile import read_profile
+from jounce.rt.world import Setup, build_world, routed_ground
+from jounce.terrain import ground_spec, materials
+from jounce.terrain.ground import Ground
+from jounce.terrain.ground_spec import GroundSpec
+from jounce.terrain.opendrive.network import Leg
 
 
 def _check_scenario(name: str) -> str:
     setup = Setup.load(name)
     build_world(setup, is_raised=True)
-    return f"a valid scenario, with a vehicle of {setup.scenario.vehicle.describe()}"
+    route = f", on a route of {setup.length:.0f} m" * bool(setup.ground.network)
+    vehicle = setup.scenario.vehicle.describe()
+    return f"a valid scenario, with a vehicle of {vehicle}{route}"
+
+
+def _check_ground(name: str) -> str:
+    spec = load(name, GroundSpec, ground_spec.PRESETS)
+    ground = routed_ground(name, spec, 0.0)
+    return f"{ground.source}; features: {len(spec.features or ())}"
+
+
+def _check_materials(name: str) -> str:
+    return f"a valid library of {', '.join(materials.load_materials(name))}"
 
 
 def _check_vehicle(name: str) -> str:
     spec, driver = vehicle.load_vehicle(name), scenario.Driver(speed=0)
     parked = scenario.Scenario(vehicle=spec, ground=GroundSpec(flat="asphalt"), driver=driver)
-    build_world(
-        Setup(name, parked, rig.load_rig("emulated"), Ground.from_spec(parked.ground)),
-        is_raised=True,
-    )
+    build_world(Setup.of(name, parked, rig.load_rig("emulated")), is_raised=True)
     return f"a valid vehicle of {spec.describe()}"
 
 
@@ -43,7 +54,7 @@ def _check_rig(name: str) -> str:
 class Kind(NamedTuple):
     schema: type[Spec]
     presets: Path
-    starter: Path
+    starter: Path | None
     check: Callable[[str], str]
 
 
@@ -58,6 +69,8 @@ KINDS = {
         vehicle.Vehicle, vehicle.PRESETS, vehicle.PRESETS / "truck-6x6.yaml", _check_vehicle
     ),
     "rig": Kind(rig.Rig, rig.PRESETS, rig.PRESETS / "emulated.yaml", _check_rig),
+    "material": Kind(materials.LibraryFile, materials.PRESETS, None, _check_materials),
+    "road": Kind(GroundSpec, ground_spec.PRESETS, None, _check_ground),
 }
 
 
@@ -73,7 +86,7 @@ def list_presets() -> dict[str, dict[str, str]]:
 
 
 def write_starter(folder: Path) -> list[Path]:
-    copies = {folder / f"{name}.yaml": kind.starter for name, kind in KINDS.items()}
+    copies = {folder / f"{name}.yaml": kind.starter for name, kind in KINDS.items() if kind.starter}
     if existing := [path for path in copies if path.exists()]:
         raise InputError(f"{existing[0]}: exists already; choose another folder")
     try:
@@ -86,6 +99,19 @@ def write_starter(folder: Path) -> list[Path]:
     return list(copies)
 
 
+def route_of(name: str) -> list[Leg]:
+    """Of a scenario, or of a network's file."""
+    if Path(name).suffix.lower() in ("", ".yaml", ".yml"):
+        ground = Setup.load(name).ground
+    else:
+        ground = Ground.open(name)
+    if not ground.network:
+        raise InputError(
+            f"{name}: has no road network; give an OpenDRIVE file, or a scenario on one"
+        )
+    return ground.network.legs(ground.moves)
+
+
 def check_file(name: str) -> str:
     """Say what a valid file holds, or raise InputError."""
     for kind in KINDS.values():
@@ -93,7 +119,7 @@ def check_file(name: str) -> str:
             return kind.check(name)
     path = Path(name)
     if path.suffix.lower() not in (".yaml", ".yml"):
-        return f"a valid profile {read_profile(path)[0]}"
+        return str(Ground.open(path).source)
     keys = {plain_key(key.value) for key, _ in compose(path).value}
     return max(KINDS.values(), key=lambda kind: len(keys & set(kind.schema.model_fields))).check(
         name

@@ -13,6 +13,7 @@ from jounce.models.motion.hexapod import LEGS
 from jounce.models.vehicle.port import Controls, VehicleState
 from jounce.models.vehicle.spec import Vehicle
 from jounce.rt.limiter import MAX_AXES
+from jounce.terrain.locator import Place
 
 
 class Stamp(Record):
@@ -31,6 +32,7 @@ class Inputs(Record):
     is_enabled: Annotated[bool, Channel("input.enabled")]
     fault: Annotated[int, Channel("input.fault")]
     device: Annotated[int, Channel("input.device")]  # at fault, or else not yet enabled
+    is_ground_late: Annotated[bool, Channel("input.ground_late")]
     cab_pedals: Annotated[bool, Channel("input.cab_pedals")]
     cab_steering: Annotated[bool, Channel("input.cab_steering")]
     throttle: Annotated[float, Channel("pedal.throttle")]
@@ -64,6 +66,7 @@ class Frame(Record):
     device: Annotated[int, Channel("fault.device")]
     controls: Controls
     vehicle: VehicleState
+    place: Place
     cue: Annotated[Spatial, pose_channel("cue.{}")]
     legs: Annotated[Array[float], LEGS, Channel("base.leg{}.command", "m")]
     base_pose: Annotated[Spatial, pose_channel("base.{}")]

@@ -18,7 +18,7 @@ from jounce.rt.messages import Cue, FromBuses, FromLoop, FromSupervisor, Order, 
 from jounce.rt.rig import Rig
 from jounce.rt.ring import newest, publish, take
 from jounce.rt.states import Command, CueSource, Fault, State
-from jounce.rt.tick import World, tick
+from jounce.rt.tick import World, has_ground, tick
 from jounce.rt.watch import Watch, latest, make_watch, survey
 
 SUPERVISOR_TIMEOUT = 3 * SECOND  # it runs at normal priority, and its loss endangers nobody
@@ -68,6 +68,7 @@ def exchange(
     survey(loop.watch, buses, due, sequencer.is_powered)
     _read_devices(loop.watch, inputs)
     _read_supervisor(loop, supervisor, inputs, due)
+    inputs.is_ground_late = not has_ground(world)
     has_frame = tick(world)
 
     set_point = loop.set_point

@@ -97,7 +97,7 @@ class FromSupervisor(Record):
     is_closing: bool  # buses that are idle may leave
 
 
-class FromRecorder(Record):
+class FromWorker(Record):
     heartbeat: int  # monotonic, ns
 
 
@@ -105,7 +105,8 @@ class Memory(NamedTuple):
     loop: Shared[FromLoop]
     buses: Shared[FromBuses]
     supervisor: Shared[FromSupervisor]
-    recorder: Shared[FromRecorder]
+    recorder: Shared[FromWorker]
+    loader: Shared[FromWorker]
 
     @classmethod
     def create(cls, *, is_private: bool = False) -> Self:
@@ -114,7 +115,8 @@ class Memory(NamedTuple):
             Shared(FromLoop, is_private),
             Shared(FromBuses, is_private),
             Shared(FromSupervisor, is_private),
-            Shared(FromRecorder, is_private),
+            Shared(FromWorker, is_private),
+            Shared(FromWorker, is_private),
         )
 
     def faults(self) -> list[str]:

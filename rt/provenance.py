@@ -12,6 +12,7 @@ from llvmlite import binding
 
 import jounce
 from jounce.rt.world import Setup
+from jounce.terrain.locator import has_plain_ids
 
 _COMPUTING_PACKAGES = ("core", "terrain", "models", "rt")
 
@@ -42,4 +43,6 @@ def describe(setup: Setup, kind: str) -> dict[str, Any]:
         "scenario": setup.scenario.model_dump(mode="json", exclude_none=True),
         "rig": setup.rig.model_dump(mode="json", exclude_none=True),
         "ground_files": setup.ground.hashes,
+        "materials": setup.ground.materials,
+        **({} if has_plain_ids(setup.ground) else {"roads": setup.ground.roads}),
     }

@@ -14,9 +14,8 @@ from jounce.rt.recording import Recording
 from jounce.rt.rig import load_rig
 from jounce.rt.rows import BATCH, Batch, Channels, channels_of, word_table
 from jounce.rt.scenario import load_scenario
-from jounce.rt.tick import World, tick
-from jounce.rt.world import Setup, build_world
-from jounce.terrain.ground import Ground
+from jounce.rt.tick import World, has_ground, tick
+from jounce.rt.world import Setup, build_world, load_ground
 
 # On another build: a share of the channel's peak in each batch, and a floor in SI units.
 RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-3, 1e-3
@@ -36,12 +35,15 @@ class Verdict(NamedTuple):
 
 
 @kernel
-def replay_batch(world: World, batch: Batch) -> None:
-    """Replace each frame by the one that its inputs give."""
-    for index in range(batch.count):
+def replay_batch(world: World, batch: Batch, first: int) -> int:
+    """Replace each frame by the one that its inputs give. Return where it needs a tile, or ends."""
+    for index in range(first, batch.count):
+        if not has_ground(world):
+            return index
         world.frame.inputs = batch.frames[index].inputs
         tick(world)
         batch.frames[index] = world.frame
+    return batch.count
 
 
 def replay(path: Path, progress: Callable[[float], None] = lambda share: None) -> Verdict:
@@ -67,7 +69,9 @@ def replay(path: Path, progress: Callable[[float], None] = lambda share: None) -
         batch.count = len(recorded["time"])
         for column in inputs:
             word_table(batch)[:, column.word] = recorded[column.name].view(np.int64)
-        replay_batch(world, batch)
+        done = 0
+        while (done := replay_batch(world, batch, done)) < batch.count:
+            load_ground(world, setup.ground)
         if difference := _compare(recorded, channels_of(batch, columns), is_exact=not changed):
             return Verdict(
                 recording.ticks, changed, difference._replace(tick=start + difference.tick)
@@ -78,20 +82,31 @@ def replay(path: Path, progress: Callable[[float], None] = lambda share: None) -
 
 
 def _setup(metadata: dict[str, Any], path: Path) -> Setup:
-    """A profile that is no longer where it was may lie beside the recording."""
-    scenario = load_scenario(metadata["scenario"])
-    spec = scenario.ground
-    if spec.profile and not spec.profile.exists():
-        beside = path.parent / spec.profile.name
-        if not beside.exists():
-            raise InputError(
-                f"{path}: needs {spec.profile}; restore it, or copy it beside the recording"
-            )
-        spec = spec.model_copy(update={"profile": beside})
-    ground = Ground.from_spec(spec)
-    if list(ground.hashes.values()) != list(metadata["ground_files"].values()):
-        raise InputError(f"{spec.profile}: has changed since {path} was recorded; restore it")
-    return Setup(str(path), scenario, load_rig(metadata["rig"]), ground)
+    files = metadata["ground_files"]
+    scenario = {
+        **metadata["scenario"],
+        "ground": _found(metadata["scenario"]["ground"], files, path),
+    }
+    setup = Setup.of(str(path), load_scenario(scenario), load_rig(metadata["rig"]))
+    now, then = setup.ground.hashes, files
+    changed = [name for name, digest in now.items() if digest not in then.values()]
+    changed += [name for name, digest in then.items() if digest not in now.values()]
+    if changed:
+        raise InputError(f"{changed[0]}: has changed since {path} was recorded; restore it")
+    return setup
+
+
+def _found(value: Any, files: dict[str, str], recording: Path) -> Any:
+    """A ground file that is no longer where it was may lie beside the recording."""
+    if isinstance(value, dict):
+        return {key: _found(each, files, recording) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_found(each, files, recording) for each in value]
+    if value not in files or Path(value).exists():
+        return value
+    if not (beside := recording.parent / Path(value).name).exists():
+        raise InputError(f"{recording}: needs {value}; restore it, or copy it beside the recording")
+    return str(beside)
 
 
 def _compare(recorded: Channels, replayed: Channels, is_exact: bool) -> Difference | None:

@@ -8,9 +8,8 @@ import mmap
 import os
 from typing import Any, Generic, Protocol, TypeVar
 
-from numba.core import types
-
-from jounce.core.kernel import inline, primitive
+from jounce.core.kernel import inline
+from jounce.core.ordering import fence
 from jounce.core.records import Array, Record, byte_size, words
 
 Region = TypeVar("Region", bound=Record)
@@ -44,18 +43,6 @@ def peek(ring: Ring) -> Any:
     # Indexing would keep a view of every slot that was ever looked at.
     slots = words(ring.slots).reshape(len(ring.slots), -1)
     return type(ring.slots[0]).over(slots[ring.head % len(slots)])
-
-
-def fence() -> None:
-    """Keep the compiler, and a weakly ordered processor, from moving memory accesses across."""
-
-
-def _emit_fence(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    builder.fence("acq_rel")
-    return context.get_dummy_value()
-
-
-primitive(fence, lambda: types.none, _emit_fence)
 
 
 @inline

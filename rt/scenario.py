@@ -17,13 +17,15 @@ from jounce.core.schema import (
     Speed,
     Version,
     Word,
+    at_home,
     folder_of,
 )
 from jounce.core.units import to_si
 from jounce.models.vehicle.spec import Vehicle, load_vehicle
 from jounce.rt.frame import frame_columns
 from jounce.rt.limiter import MAX_AXES
-from jounce.terrain.ground import GroundSpec
+from jounce.terrain import ground_spec
+from jounce.terrain.ground_spec import GroundSpec
 
 PRESETS = Path(__file__).parent / "presets" / "scenarios"
 MAX_DURATION = 7 * 86400.0  # s
@@ -63,6 +65,15 @@ class Scenario(Spec):
     def _named_vehicle(cls, value: Any, info: ValidationInfo) -> Any:
         return load_vehicle(value, folder_of(info)) if isinstance(value, str | Path) else value
 
+    @field_validator("ground", mode="before")
+    @classmethod
+    def _named_ground(cls, value: Any, info: ValidationInfo) -> Any:
+        if not isinstance(value, str | Path):
+            return value
+        if Path(value).suffix.lower() in ("", ".yaml", ".yml"):
+            return load(value, GroundSpec, ground_spec.PRESETS, folder_of(info))
+        return GroundSpec.of_file(folder_of(info) / at_home(value))
+
     @field_validator("driver", mode="before")
     @classmethod
     def _cab(cls, value: Any) -> Any:
@@ -83,7 +94,7 @@ class Scenario(Spec):
 
     @model_validator(mode="after")
     def _start_on_road(self) -> Self:
-        if self.start is not None and self.ground.flat:
+        if self.start is not None and self.ground.flat and not self.ground.features:
             raise KeyProblem("flat ground is the same everywhere; remove this", "start")
         return self
 

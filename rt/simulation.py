@@ -23,15 +23,26 @@ from jounce.rt.provenance import describe
 from jounce.rt.recording import Recording, Writer, make_schema, record_batch
 from jounce.rt.rows import BATCH, Batch, Channels, channels_of
 from jounce.rt.states import CueSource, Fault, State, describe_fault
-from jounce.rt.tick import World, tick
-from jounce.rt.world import Setup, build_world
+from jounce.rt.tick import World, has_ground, tick
+from jounce.rt.world import Setup, build_world, load_ground
+from jounce.terrain.ground import Ground
+
+
+def advance(world: World, ground: Ground, batch: Batch, ticks: int) -> int:
+    """Append up to `ticks` frames, and return how many. It waits for the ground to load."""
+    done = run_batch(world, batch, ticks)
+    while done < ticks and load_ground(world, ground):
+        done += run_batch(world, batch, ticks - done)
+    return done
 
 
 @kernel
 def run_batch(world: World, batch: Batch, ticks: int) -> int:
-    """Append up to `ticks` frames, and return how many. Actuators are where they were last sent."""
+    """Until the run ends or needs a tile. Actuators are where they were last sent."""
     for done in range(ticks):
         if world.sequencer.state == State.FAULT or (world.is_over and not world.sequencer.fault):
+            return done
+        if not has_ground(world):
             return done
         for leg in range(LEGS):
             world.frame.inputs.legs[leg] = world.frame.legs[leg]
@@ -50,14 +61,14 @@ class OfflineRun:
             raise InputError(
                 f"{setup.name}: duration: this scenario never ends; give it a duration"
             )
-        self.world = build_world(setup, is_raised=True)
+        self.world, self._ground = build_world(setup, is_raised=True), setup.ground
         self._columns = setup.columns(with_clock=False)
         recorded = chosen_columns(self._columns, setup.scenario.record)
         self.schema = make_schema(recorded, describe(setup, "simulate"))
 
     def __iter__(self) -> Iterator[Channels]:
         batch = Batch()
-        while run_batch(self.world, batch, BATCH):
+        while advance(self.world, self._ground, batch, BATCH):
             yield channels_of(batch, self._columns)
             batch.count = 0
 
@@ -123,7 +134,7 @@ class Simulation:
     def __init__(self, scenario: Source, *, rig: Source = "emulated", record: bool = False) -> None:
         setup = Setup.load(scenario, rig)
         self._world = world = build_world(setup, is_raised=True)
-        world.duration, world.ends_on_arrival = 0, False
+        world.duration, world.ends_on_arrival, self._ground = 0, False, setup.ground
         self._inputs, self._frame = world.frame.inputs, words(world.frame)
         self._is_cab = (self._inputs.cab_pedals, self._inputs.cab_steering)
         columns = setup.columns(with_clock=False)
@@ -156,7 +167,8 @@ class Simulation:
         self._set_controls(throttle, brake, steering)
         self._set_cue(cue)
         while ticks and self._world.sequencer.fault == Fault.NONE:
-            ticks -= run_batch(self._world, self._batch, min(ticks, BATCH - self._batch.count))
+            room = BATCH - self._batch.count
+            ticks -= advance(self._world, self._ground, self._batch, min(ticks, room))
             if self._batch.count == BATCH:
                 self._flush()
         if fault := self._world.sequencer.fault:

@@ -44,6 +44,8 @@ class Fault(IntEnum):
     STUCK = 106
     CRASHED = 107
     DOSE_LIMIT = 108
+    LOADER_LOST = 109
+    GROUND_LATE = 110
 
 
 FIRST_PARKING_FAULT = int(Fault.SUPERVISOR_SILENT)
@@ -63,6 +65,8 @@ _MEANINGS = {
     Fault.STUCK: "the vehicle did not reach the road's end in twice the time that it should take",
     Fault.CRASHED: "the vehicle crashed",
     Fault.DOSE_LIMIT: "the rider's vibration dose reached its limit",
+    Fault.LOADER_LOST: "the loader stopped",
+    Fault.GROUND_LATE: "the loader did not bring the ground ahead in time",
 }
 
 

@@ -23,6 +23,8 @@ from jounce.rt.outputs import Outputs
 from jounce.rt.sequencer import Sequencer, park, sequence, trip
 from jounce.rt.states import CueSource, Fault, State
 from jounce.rt.steering import expected_angle
+from jounce.terrain.locator import Locator, locate
+from jounce.terrain.tiles import Window, is_loaded_around
 
 LINGER = 2.0  # s at a standstill at the road's end before a run with no duration ends
 WILDEST_CUE = 10.0  # m and rad
@@ -36,6 +38,8 @@ class World(Record):
     stood: float  # s at the road's end
     is_over: bool  # the scenario has run its course
     sequencer: Sequencer
+    window: Window
+    locator: Locator
     autopilot: Autopilot
     vehicle: Stage[VehiclePort]
     vehicle_port: VehiclePort
@@ -76,10 +80,22 @@ def tick(world: World) -> bool:
 
 
 @inline
+def has_ground(world: World) -> bool:
+    """Whether the next tick will find every tile that it may ask for."""
+    position = world.vehicle_port.state.position
+    is_moving = world.vehicle_port.condition == Condition.SOUND
+    return not is_moving or is_loaded_around(world.window, position.x, position.y)
+
+
+@inline
 def _drive(world: World) -> None:
     """A vehicle that has left the map, rolled, crashed or diverged stays as it last was."""
     port, frame = world.vehicle_port, world.frame
     if port.condition != Condition.SOUND:
+        return
+    if frame.inputs.is_ground_late:
+        port.condition = Condition.OFF_MAP
+        trip(world.sequencer, Fault.GROUND_LATE, 0)
         return
     drive(world.autopilot, port, port.controls)
     if frame.inputs.cab_pedals:
@@ -92,6 +108,7 @@ def _drive(world: World) -> None:
 
     if port.condition == Condition.SOUND:
         frame.controls, frame.vehicle = port.controls, port.state
+        locate(world.locator, world.autopilot.route, port.state.position, frame.place)
     else:
         trip(world.sequencer, _fault_of(port.condition), 0)
     frame.driven = world.driven * TICK

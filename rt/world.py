@@ -2,22 +2,28 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from jounce.core.channels import Column
-from jounce.core.constants import TICK, TICK_RATE
+from jounce.core.constants import GRAVITY, TICK, TICK_RATE
 from jounce.core.errors import InputError
 from jounce.core.files import Source
 from jounce.core.kernel import kernel
 from jounce.core.stage import Stage, run_stage
 from jounce.core.vectors import ZERO, norm
 from jounce.models.autopilot import (
+    GENTLEST,
     Autopilot,
     braking_distance,
     drive,
     planned_cornering,
     planned_deceleration,
+    stopping_speed,
 )
 from jounce.models.motion.washout import CuePort, make_washout, wash_out
+from jounce.models.planning import driven_line, planned_speeds
 from jounce.models.vehicle.build import Start, build_vehicle
 from jounce.models.vehicle.port import Condition
 from jounce.rt.frame import frame_columns
@@ -25,12 +31,15 @@ from jounce.rt.outputs import make_outputs
 from jounce.rt.rig import Rig, load_rig
 from jounce.rt.scenario import MAX_DURATION, Scenario, load_scenario
 from jounce.rt.states import State
-from jounce.rt.tick import World
+from jounce.rt.tick import World, has_ground
 from jounce.terrain.ground import APRON, Ground
-from jounce.terrain.route import point_ahead
+from jounce.terrain.ground_spec import GroundSpec
+from jounce.terrain.locator import locate, make_locator
+from jounce.terrain.route import Route, point_ahead, route_through, segment_at, value_ahead
 
 RUN_UP = 2.0  # m from the first axle to the road's start
 SHORT_ROAD = 50.0  # m: a road shorter than this is a test section, to be crossed at speed
+IN_BENDS = 0.7  # the share of its cornering that the autopilot plans to use
 SETTLING_TICKS = 60 * TICK_RATE
 STEADY = 1e-6  # m/s^2, m/s and rad/s of change in a quarter of a second
 
@@ -51,7 +60,17 @@ class Setup:
         scenario = load_scenario(source, duration)
         name = "scenario" if isinstance(source, dict) else str(source)
         rig = rig if isinstance(rig, Rig) else load_rig(rig)
-        return cls(name, scenario, rig, Ground.from_spec(scenario.ground))
+        return cls.of(name, scenario, rig)
+
+    @classmethod
+    def of(cls, name: str, scenario: Scenario, rig: Rig) -> "Setup":
+        driver = scenario.driver
+        distance = (scenario.start or 0.0) + driver.cruise * (scenario.duration or 0.0)
+        distance += braking_distance(driver.cruise, GENTLEST) * bool(scenario.duration)
+        ground = routed_ground(name, scenario.ground, distance)
+        if ground.network and driver.steering == "autopilot":
+            ground.network.emphasise(ground.route.road)
+        return cls(name, scenario, rig, ground)
 
     def columns(self, *, with_clock: bool) -> list[Column]:
         axes = len(self.rig.table.axes) if self.rig.table else 0
@@ -60,28 +79,56 @@ class Setup:
     @property
     def duration(self) -> float | None:
         """The longest that the vehicle drives, or None if it drives until it is stopped."""
-        driver, length = self.scenario.driver, self.ground.length
+        driver, length = self.scenario.driver, self.length
         if self.scenario.duration is None and driver.cruise and length < math.inf:
-            distance = length - _first_axle_start(self) + SHORT_ROAD
-            braking = planned_deceleration(driver.deceleration, self.scenario.vehicle, self.ground)
-            return min(MAX_DURATION, 2 * (distance / driver.cruise + driver.cruise / braking))
+            speeds = np.minimum(driver.cruise, self.route.speed)
+            time = np.trapezoid(1 / speeds, self.route.distance)
+            time += (SHORT_ROAD - _first_axle_start(self)) / driver.cruise
+            return min(MAX_DURATION, 2 * (float(time) + driver.cruise / self.deceleration))
         return self.scenario.duration
+
+    @property
+    def length(self) -> float:
+        """Of the route, m; infinite where the ground has no end."""
+        return math.inf if self.scenario.ground.flat else float(self.route.distance[-1])
+
+    @property
+    def deceleration(self) -> float:
+        scenario = self.scenario
+        return planned_deceleration(scenario.driver.deceleration, scenario.vehicle, self.ground)
+
+    @cached_property
+    def route(self) -> Route:
+        """The ground's, as this vehicle will drive it."""
+        route, vehicle = driven_line(self.ground.route, _wheelbase(self)), self.scenario.vehicle
+        sideways = IN_BENDS * planned_cornering(vehicle, self.ground)
+        route.speed = planned_speeds(route, sideways, self.deceleration, _wheelbase(self))
+        return route
+
+
+def routed_ground(name: str, spec: GroundSpec, distance: float) -> Ground:
+    """`name` is the file that holds `spec`."""
+    try:
+        ground = Ground.from_spec(spec, distance)
+        assert ground.route  # found now, so that its errors are named too
+    except InputError as error:  # which names a file of the ground's, or else only a key
+        raise InputError(f"{name}: " * str(error).startswith("ground.") + str(error)) from None
+    return ground
 
 
 def build_world(setup: Setup, *, is_raised: bool) -> World:
     """`is_raised` starts the rig running at its neutral pose, for a run with no devices."""
     scenario, rig = setup.scenario, setup.rig
-    vehicle, port = build_vehicle(scenario.vehicle, setup.ground, _start(setup))
+    start = _start(setup)
+    vehicle, port = build_vehicle(scenario.vehicle, setup.ground, start)
     world = World(
         duration=round((setup.duration or 0) * TICK_RATE),
         ends_on_arrival=scenario.duration != setup.duration,
+        window=setup.ground.window,
         autopilot=Autopilot(
-            cruise=scenario.driver.cruise,
-            deceleration=planned_deceleration(
-                scenario.driver.deceleration, scenario.vehicle, setup.ground
-            ),
+            deceleration=setup.deceleration,
             cornering=planned_cornering(scenario.vehicle, setup.ground),
-            route=setup.ground.route,
+            slip_per_cornering=1 / (GRAVITY * scenario.vehicle.tyre.cornering_stiffness),
             stop_at=math.inf,
             holding=scenario.driver.cruise == 0,
         ),
@@ -90,8 +137,13 @@ def build_world(setup: Setup, *, is_raised: bool) -> World:
         cueing=Stage(wash_out, make_washout(rig.cueing), CuePort),
         outputs=make_outputs(rig),
     )
-    _settle(world, setup)
-    world.autopilot.stop_at = _stopping_place(setup)
+    _settle(world, setup, start)
+    pilot = world.autopilot
+    pilot.cruise, pilot.route = scenario.driver.cruise, setup.route
+    pilot.stop_at = _stopping_place(setup)
+    pilot.route.segment = segment_at(pilot.route, _origin_start(setup) + port.abilities.pivot)
+    world.locator = make_locator(setup.ground, port.state.position, start.z)
+    locate(world.locator, pilot.route, port.state.position, world.frame.place)
 
     frame, sequencer = world.frame, world.sequencer
     frame.controls, frame.vehicle = world.vehicle_port.controls, world.vehicle_port.state
@@ -109,31 +161,56 @@ def build_world(setup: Setup, *, is_raised: bool) -> World:
     return world
 
 
+def load_ground(world: World, ground: Ground) -> bool:
+    """For a run with no loader: load what the next tick needs. Return whether there was any."""
+    if not ground.source.pager or has_ground(world):
+        return False
+    ground.source.pager.load_needed(*world.vehicle_port.state.position[:2])
+    return True
+
+
+def _wheelbase(setup: Setup) -> float:
+    axles = setup.scenario.vehicle.axles
+    return axles[0].position - axles[-1].position
+
+
 def _first_axle_start(setup: Setup) -> float:
-    """Along the route, m."""
-    start, length = setup.scenario.start, setup.ground.length
-    if start is not None and not -APRON / 2 <= start < length:
+    """Along the route, m. A network has no apron, so all of the vehicle starts on the route."""
+    start, length = setup.scenario.start, setup.length
+    earliest, usual = -APRON / 2, -RUN_UP
+    if setup.ground.network:
+        earliest, usual = 0.0, 0.0
+        if length < _wheelbase(setup) + 2 * RUN_UP:
+            raise InputError(f"{setup.name}: ground.route: is only {length:.1f} m long; extend it")
+    if start is not None and not earliest <= start < length:
         raise InputError(
-            f"{setup.name}: start: must be from {-APRON / 2:g} m to the road's length, {length:g} m"
+            f"{setup.name}: start: must be from {earliest:g} m to the road's length, {length:g} m"
         )
-    return -RUN_UP if start is None else start
+    start = usual if start is None else start
+    return max(start, _wheelbase(setup) + RUN_UP / 2) if setup.ground.network else start
+
+
+def _origin_start(setup: Setup) -> float:
+    if setup.length == math.inf and setup.scenario.start is None:
+        return 0.0
+    return _first_axle_start(setup) - setup.scenario.vehicle.axles[0].position
 
 
 def _start(setup: Setup) -> Start:
-    along = 0.0
-    if setup.ground.length < math.inf:
-        along = _first_axle_start(setup) - setup.scenario.vehicle.axles[0].position
-    here, ahead = (point_ahead(setup.ground.route, along + step) for step in (0.0, 1.0))
-    heading = math.atan2(ahead.y - here.y, ahead.x - here.x)
-    return Start(here.x, here.y, heading, setup.scenario.driver.cruise)
+    """No faster than the bends ahead, and the stop, allow."""
+    route, along = setup.route, _origin_start(setup)
+    here, behind, ahead = (point_ahead(route, along + step) for step in (0.0, -0.5, 0.5))
+    heading = math.atan2(ahead.y - behind.y, ahead.x - behind.x)
+    room = _stopping_place(setup) - _first_axle_start(setup)
+    speeds = (value_ahead(route, route.speed, along), stopping_speed(room, setup.deceleration))
+    z = value_ahead(route, route.z, along)
+    return Start(here.x, here.y, z, heading, min(setup.scenario.driver.cruise, *speeds))
 
 
 def _stopping_place(setup: Setup) -> float:
-    driver, axles = setup.scenario.driver, setup.scenario.vehicle.axles
-    length = setup.ground.length
-    deceleration = planned_deceleration(driver.deceleration, setup.scenario.vehicle, setup.ground)
+    driver, length, deceleration = setup.scenario.driver, setup.length, setup.deceleration
     distance = braking_distance(driver.cruise, deceleration) + driver.cruise
-    if length - _first_axle_start(setup) > max(SHORT_ROAD, distance):
+    if setup.ground.network or length - _first_axle_start(setup) > max(SHORT_ROAD, distance):
         return length
     if distance > APRON * 0.9:
         is_capped = deceleration < driver.deceleration
@@ -141,12 +218,17 @@ def _stopping_place(setup: Setup) -> float:
         raise InputError(
             f"{setup.name}: driver.speed: there is no room to stop; lower it, or {other_fix}"
         )
-    return length + axles[0].position - axles[-1].position + distance
+    return length + _wheelbase(setup) + distance
 
 
-def _settle(world: World, setup: Setup) -> None:
+def _settle(world: World, setup: Setup, start: Start) -> None:
+    """Straight ahead, since a vehicle that turns on the spot is never steady."""
+    port, cruise = world.vehicle_port, start.speed
+    ahead = (start.x + math.cos(start.heading), start.y + math.sin(start.heading))
+    world.autopilot.cruise = cruise
+    world.autopilot.route = route_through([start.x, ahead[0]], [start.y, ahead[1]])
+    load_ground(world, setup.ground)
     is_steady = _run_treadmill(world)
-    port, cruise = world.vehicle_port, world.autopilot.cruise
     speed = port.state.velocity.x
     if port.condition != Condition.SOUND:
         problem = "vehicle: it cannot stand here; check its masses, preloads and hardpoints"

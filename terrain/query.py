@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from jounce.core.kernel import inline, kernel
-from jounce.core.records import Floats, Record
+from jounce.core.records import Floats, Items, Record
 from jounce.core.stage import Stage, run_stage
 
 
@@ -14,7 +14,7 @@ class GroundPoint(Record):
     x: float
     y: float
     near_z: float  # picks the deck where one surface passes over another; NaN for the highest
-    favourite: int  # the road that answers where several overlap on one deck
+    favourite: int  # a road that answers alone, where several overlap on one deck
     # The answer.
     height: float  # NaN off the map
     slope_x: float  # the normal is (-slope_x, -slope_y, 1)
@@ -63,6 +63,17 @@ def height_at(probe: Probe, x: float, y: float, near_z: float) -> float:
     probe.point.x, probe.point.y, probe.point.near_z = x, y, near_z
     run_stage(probe.ground, probe.point)
     return probe.point.height
+
+
+class Questions(Record):
+    ground: Stage[GroundPoint]
+    points: Items[GroundPoint]
+
+
+@kernel
+def answer_all(questions: Questions) -> None:
+    for index in range(len(questions.points)):
+        run_stage(questions.ground, questions.points[index])
 
 
 @kernel

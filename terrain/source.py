@@ -9,16 +9,18 @@ from jounce.core.records import Floats
 from jounce.core.stage import Stage
 from jounce.terrain.query import GroundPoint
 from jounce.terrain.route import Route, route_through
+from jounce.terrain.tiles import Pager
 
 
 class Source(ABC):
     """As it stands, this describes a ground of one road. A network overrides more."""
 
     def __init__(self, stage: Stage[GroundPoint]) -> None:
-        self.stage = stage
+        self.stage = self.bare_stage = stage  # with and without what its file lays on it
         self.hashes: dict[str, str] = {}  # SHA-256 of each file that it was read from
         self.warnings: list[str] = []
         self.end_grade = 0.0  # where the route ends
+        self.pager: Pager | None = None  # for ground that is not held whole
 
     def road_number(self, name: str) -> int:
         """As in `GroundPoint.road`. Raises InputError for a road that is not there."""

@@ -13,8 +13,8 @@ import psutil
 import pytest
 import yaml
 
+from jounce.core.places import data_folder, socket_path
 from jounce.rt.service.control import ask
-from jounce.rt.service.places import data_folder, socket_path
 
 JOUNCE = [sys.executable, "-m", "jounce"]
 

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy import signal, special
 
 import jounce
-from jounce.terrain.ground import Ground, GroundSpec
+from jounce.terrain.ground import Ground
+from jounce.terrain.ground_spec import GroundSpec
 from jounce.terrain.profile import read_profile
 from jounce.terrain.roughness import SPACING, synthesise
 

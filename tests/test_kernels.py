@@ -116,7 +116,8 @@ STEP_A_TRUCK = """
     from jounce.core.stage import run_stage
     from jounce.models.vehicle.build import Start, build_vehicle
     from jounce.models.vehicle.spec import load_vehicle
-    from jounce.terrain.ground import Ground, GroundSpec
+    from jounce.terrain.ground import Ground
+    from jounce.terrain.ground_spec import GroundSpec
     ground = Ground.from_spec(GroundSpec(iso8608={"class": "d", "length": 50}))
     stage, port = build_vehicle(load_vehicle("truck-6x6"), ground, Start(20, 0, 0, 15))
     port.treadmill, port.controls.steering = (0, 0, 0), 1.0

@@ -28,8 +28,8 @@ from scenarios import scenario, synthetic
 
 import jounce
 from jounce.core.errors import RefusedError
+from jounce.core.places import data_folder, emulator_socket_path, socket_path
 from jounce.rt.service.control import ask
-from jounce.rt.service.places import data_folder, emulator_socket_path, socket_path
 from jounce.rt.states import State
 
 pytestmark = [pytest.mark.usefixtures("folder"), pytest.mark.xdist_group("real time")]

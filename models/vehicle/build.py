@@ -31,6 +31,7 @@ class Start(NamedTuple):
 
     x: float
     y: float
+    z: float  # of the ground there, to pick its deck; NaN for the highest
     heading: float
     speed: float
 
@@ -104,6 +105,7 @@ def _stand(
     ahead, behind, left, right = ground.height(
         [start.x + cos, start.x - cos, start.x - sin, start.x + sin],
         [start.y + sin, start.y - sin, start.y + cos, start.y - cos],
+        start.z,
     )
     angles = Vec(math.atan2(left - right, 2), math.atan2(behind - ahead, 2), start.heading)
     chassis = model.mechanism.chassis

@@ -154,7 +154,7 @@ def _name_of(user: int) -> str:
 
 def status(controller: Controller) -> Message:
     ride, rig, dose = controller.ride, controller.setup.rig, controller.dose
-    children = [ride.loop, ride.recorder, *ride.crew.buses.values()]
+    children = [ride.loop, ride.recorder, ride.loader, *ride.crew.buses.values()]
     if controller.emulation and controller.emulation.child:
         children.append(controller.emulation.child)
     warnings = dose.beyond("action") if dose else []

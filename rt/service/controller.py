@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from jounce.core.constants import TICK_RATE
 from jounce.core.errors import InputError, RefusedError
+from jounce.core.places import data_folder
 from jounce.rt.derating import for_commissioning, for_recovery
 from jounce.rt.frame import chosen_columns
 from jounce.rt.service import host
@@ -18,7 +19,6 @@ from jounce.rt.service.crew import Crew
 from jounce.rt.service.dose_watch import DoseWatch
 from jounce.rt.service.emulator import Emulation
 from jounce.rt.service.ownership import Claims
-from jounce.rt.service.places import data_folder
 from jounce.rt.service.recorder import Job
 from jounce.rt.service.ride import START_UP, Ride, load_kernels
 from jounce.rt.service.riders import UNNAMED, Ledger, rider_key
@@ -328,6 +328,8 @@ def _build(setup: Setup) -> World:
         raise InputError(
             f"{setup.name}: driver: the rig has no wheel or pedals to drive with; add them"
         )
+    if setup.ground.source.pager:
+        setup.ground.source.pager.share()
     world = build_world(setup, is_raised=False)
     load_kernels(rig, world)
     return world

@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from jounce.core.errors import InputError, RefusedError, suggest
+from jounce.core.places import emulator_socket_path
 from jounce.drivers.emulators.device import STEP
 from jounce.drivers.emulators.wires import Wire
 from jounce.drivers.links import Link
@@ -20,7 +21,6 @@ from jounce.rt.emulation import EmulatedRig
 from jounce.rt.rig import BusSpec, Rig
 from jounce.rt.service import host
 from jounce.rt.service.control import Desk, Message, ask
-from jounce.rt.service.places import emulator_socket_path
 from jounce.rt.service.processes import Child
 
 PHASE = 0.00005  # s into each step, between the times at which buses send

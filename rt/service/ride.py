@@ -1,4 +1,4 @@
-"""One ride: the loop and its recorder, from standby until the rig is parked or faulted."""
+"""One ride: the loop, recorder and loader, from standby until the rig is parked or faulted."""
 
 import time
 from collections.abc import Iterator
@@ -15,11 +15,12 @@ from jounce.rt.bus import Bus
 from jounce.rt.clock import SECOND
 from jounce.rt.frame_reader import FrameReader
 from jounce.rt.loop import make_loop, run_loop
-from jounce.rt.messages import Memory, Order
+from jounce.rt.messages import FromWorker, Memory, Order
 from jounce.rt.rig import Rig
 from jounce.rt.ring import peek
 from jounce.rt.service import host
 from jounce.rt.service.crew import Crew, publish_order
+from jounce.rt.service.loader import run_loader
 from jounce.rt.service.processes import Child, sleep_for
 from jounce.rt.service.recorder import Job, Recorder
 from jounce.rt.service.store import Store
@@ -28,7 +29,7 @@ from jounce.rt.tally import Tally
 from jounce.rt.tick import World
 from jounce.rt.world import Setup
 
-SILENCE = 3 * SECOND  # after which the loop or the recorder counts as lost, even in standby
+SILENCE = 3 * SECOND  # after which a process counts as lost, even in standby
 START_UP = 15.0  # s for a process to say that it is there
 
 
@@ -47,6 +48,13 @@ def load_kernels(rig: Rig, world: World) -> None:
         Bus(name, rig, memory, partial(open_link, bus.link))
 
 
+def _is_lost(worker: Child, signs: FromWorker, spawned: int) -> bool:
+    if not worker.is_alive:
+        return bool(worker.process.exitcode)
+    patience = SILENCE if signs.heartbeat > spawned else START_UP * SECOND
+    return time.monotonic_ns() - max(signs.heartbeat, spawned) > patience
+
+
 class Ride:
     """The loop is forked with a copy of the world, so every ride starts from the same one."""
 
@@ -60,6 +68,10 @@ class Ride:
         self.loop = crew.spawn("loop", partial(self._run_loop, world))
         self.missing: list[str] = self.loop.hear(START_UP) or []  # what the host would not grant
         self.recorder = self._spawn_recorder()
+        self._began = self._spawned
+        start, sentinel = world.vehicle_port.state.position, self.loop.process.sentinel
+        loader = (setup.ground.source.pager, crew.memory, start, self._after, sentinel)
+        self.loader = crew.spawn("loader", lambda pipe: run_loader(*loader))
 
     def _run_loop(self, world: World, pipe: Connection) -> None:
         crew = self.crew
@@ -75,8 +87,9 @@ class Ride:
 
     @property
     def is_up(self) -> bool:
-        recorder, loop = self.crew.memory.recorder.read_only, peek(self._loop_memory.set_points)
-        return bool(min(recorder.heartbeat, loop.stamp.time) > self._spawned)
+        memory, loop = self.crew.memory, peek(self._loop_memory.set_points)
+        heartbeats = (memory.recorder.read_only.heartbeat, memory.loader.read_only.heartbeat)
+        return bool(min(*heartbeats, loop.stamp.time) > self._spawned)
 
     def start_recording(self, job: Job) -> str:
         """Return what went wrong, if anything did."""
@@ -104,6 +117,8 @@ class Ride:
     def faults(self) -> list[str]:
         """What the loop and the buses have found, or else which process is lost."""
         self._replace_lost_recorder()
+        if _is_lost(self.loader, self.crew.memory.loader.read_only, self._began):
+            self.crew.order.fault = self.crew.order.fault or Fault.LOADER_LOST
         lost = describe_fault(Fault.LOOP_SILENT, 0) if self.is_loop_lost else self.crew.lost_bus()
         found = self.crew.memory.faults() or [lost]  # a bus that has faulted leaves on purpose
         brief = describe_fault(Fault.RECORDER_LOST, 0)
@@ -111,12 +126,11 @@ class Ride:
 
     def _replace_lost_recorder(self) -> None:
         """Once: have the rig parked, and start another to keep the fault and the dose."""
-        recorder, heard = self.recorder, self.crew.memory.recorder.read_only.heartbeat
-        patience = SILENCE if heard > self._spawned else START_UP * SECOND
-        is_silent = recorder.is_alive and time.monotonic_ns() - max(heard, self._spawned) > patience
-        if not self._recorder_trouble and (is_silent or recorder.process.exitcode):
+        recorder, signs = self.recorder, self.crew.memory.recorder.read_only
+        if not self._recorder_trouble and _is_lost(recorder, signs, self._spawned):
             words = self._last_words or recorder.hear(0)
-            self._recorder_trouble = f": {words or ('it froze' if is_silent else 'it was killed')}"
+            guess = "it froze" if recorder.is_alive else "it was killed"
+            self._recorder_trouble = f": {words or guess}"
             self.crew.order.fault = Fault.RECORDER_LOST
             recorder.end(0)
             self.recorder = self._spawn_recorder()
@@ -124,6 +138,7 @@ class Ride:
     def end(self) -> None:
         """The loop has left or is lost. The recorder finishes once it has gone."""
         self.loop.end(0)
+        self.loader.end(1.0)
 
         def has_finished() -> bool:
             self._replace_lost_recorder()

@@ -12,6 +12,13 @@ def data_folder() -> Path:
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "jounce"
 
 
+def cache_folder() -> Path:
+    """For what can be made again."""
+    if os.environ.get("JOUNCE_DATA"):
+        return data_folder() / "cache"
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "jounce"
+
+
 def socket_path() -> Path:
     if given := os.environ.get("JOUNCE_SOCKET"):
         return Path(given).absolute()
