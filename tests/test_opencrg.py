@@ -213,6 +213,8 @@ def test_near_z_picks_the_deck_of_a_helix(tmp_path, radius):
     u, v = np.random.default_rng(6).uniform([1, -2], [3 * lap - 1, 2], (20_000, 2)).T.copy()
     x, y, z = source.place(0, u, v)
     np.testing.assert_allclose(heights(source, x, y, z + 0.6), z, rtol=0, atol=1e-9)
+    route = source.route()
+    assert route.z == pytest.approx(route.distance * 4 / lap, abs=0.1)
     is_clear = np.abs(u % lap - lap / 2) < lap / 2 - 0.2  # of where the top deck ends
     highest = z + 4 * (2 - u // lap)
     np.testing.assert_allclose(heights(source, x, y)[is_clear], highest[is_clear], atol=0.1)

@@ -71,9 +71,8 @@ class CrgSurface(Source):
     def route(self) -> Route:
         start, end = self.extent(0)
         count = min(math.ceil((end - start) / WAYPOINT_SPACING), MOST_WAYPOINTS)
-        u = np.linspace(start, end, 2 if self._road.line.headings is None else count + 1)
-        points = self._road.line.position(u, np.full_like(u, self.route_offset), self._road.lap)
-        return route_through(points.real, points.imag)
+        u = np.linspace(start, end, count + 1)
+        return route_through(*self.place(0, u, np.full_like(u, self.route_offset)))
 
     def cross_sections(self) -> CrossSections:
         """The grid with its modifiers applied."""

@@ -8,12 +8,12 @@ from jounce.core.records import Items, Record
 from jounce.core.stage import Stage, run_stage
 from jounce.terrain.opencrg.grid import sample
 from jounce.terrain.opencrg.search import Surface, find
+from jounce.terrain.opendrive.paging import MOST_GRIP
 from jounce.terrain.query import GroundPoint
 from jounce.terrain.stretches import Stretches, nearby
 
 # What a grid's values do, in the order in which they are applied.
 REPLACES, ADDS, IS_OBJECT, IS_FRICTION = range(4)
-MOST_GRIP = 2.0
 
 
 class Frame(NamedTuple):
