@@ -12,6 +12,8 @@ from jounce.core.errors import InputError
 from jounce.terrain.opendrive import surfaces
 from jounce.terrain.query import Probe, fill_heights
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*<CRG>")  # `source.warnings` is checked
+
 HEADING, GRADE, ORIGIN = 0.5, 0.02, 100 + 40j
 ALONG = np.exp(1j * HEADING)
 LANE = '<lane id="{}" type="driving"><width sOffset="0" a="4" b="0" c="0" d="0"/></lane>'
