@@ -64,7 +64,7 @@ def presets(json: options.Json = False) -> None:
     for kind, described in found.items():
         print(f"{kind}:")
         for name, description in described.items():
-            print(f"  {name:17}{description}")
+            print(f"  {name:20} {description}")
 
 
 def info(

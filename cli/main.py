@@ -41,8 +41,8 @@ control = typer.Typer(
 for order in (ctl.status, ctl.arm, ctl.stop, ctl.reset, ctl.recover, ctl.load, ctl.mark):
     control.command()(order)
 app.add_typer(control, name="ctl")
-for command in (network.route, network.store):
-    road.road.command()(command)
+road.road.command()(network.route)
+road.road.command()(network.store)
 app.add_typer(road.road, name="road")
 
 

@@ -101,8 +101,9 @@ class Setup:
     def route(self) -> Route:
         """The ground's, as this vehicle will drive it."""
         route, vehicle = driven_line(self.ground.route, _wheelbase(self)), self.scenario.vehicle
-        sideways = IN_BENDS * planned_cornering(vehicle, self.ground)
-        route.speed = planned_speeds(route, sideways, self.deceleration, _wheelbase(self))
+        if self.ground.network or route.distance[-1] > SHORT_ROAD:
+            sideways = IN_BENDS * planned_cornering(vehicle, self.ground)
+            route.speed = planned_speeds(route, sideways, self.deceleration, _wheelbase(self))
         return route
 
 

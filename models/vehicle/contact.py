@@ -1,18 +1,13 @@
 """Where a wheel meets the ground, and the port through which a tyre model is asked for forces."""
 
-import math
 from typing import NamedTuple
 
 from jounce.core.kernel import inline
-from jounce.core.lanes import minimum
 from jounce.core.records import Record
 from jounce.core.vectors import Z_AXIS, Vec, cross, dot, unit
 from jounce.models.multibody.access import Motion
-from jounce.models.vehicle.envelope import Strip, effective_road, follow
+from jounce.models.vehicle.envelope import Strip, effective_road, follow, tread_slope
 from jounce.terrain.query import Probe, height_at
-
-STEEP = 0.08  # a cross slope from which one point no longer speaks for the whole tread
-HALF_TREAD = 0.25  # per radius
 
 
 class Contact(Record):
@@ -54,7 +49,7 @@ def touch(contact: Contact, strip: Strip, probe: Probe, wheel: Motion) -> Contac
     point = probe.point
     contact.grip, contact.material, contact.water = point.grip, point.material, point.water
     left = cross(Z_AXIS, heading)
-    cross_slope = _cross_slope(probe, left, HALF_TREAD * strip.radius)
+    cross_slope = tread_slope(strip, probe, left)
 
     normal = unit(Z_AXIS - heading * slope - left * cross_slope)
     forward = unit(cross(axle, normal))
@@ -69,22 +64,6 @@ def touch(contact: Contact, strip: Strip, probe: Probe, wheel: Motion) -> Contac
     contact.lateral_speed = dot(wheel.velocity + cross(wheel.spin, frame.arm), frame.lateral)
     contact.turn_rate = dot(wheel.spin - axle * contact.spin, normal)
     return frame
-
-
-@inline
-def _cross_slope(probe: Probe, left: Vec, reach: float) -> float:
-    """At the probe's point. The tread spans the wall of a crack or a stone, so a steep slope gives
-    way to the chord across the tread, which on a plane is the same.
-    """
-    x, y, near_z = probe.point.x, probe.point.y, probe.point.near_z
-    slope = probe.point.slope_x * left.x + probe.point.slope_y * left.y
-    if not abs(slope) > STEEP:
-        return slope
-    rise = height_at(probe, x + left.x * reach, y + left.y * reach, near_z)
-    rise -= height_at(probe, x - left.x * reach, y - left.y * reach, near_z)
-    if math.isnan(rise):  # at the map's edge
-        return slope
-    return slope + (rise / (2.0 * reach) - slope) * minimum(1.0, abs(slope) / STEEP - 1.0)
 
 
 @inline

@@ -18,6 +18,7 @@ from jounce.terrain.query import Probe, height_at
 
 CELLS = 64
 SAMPLES = CELLS + 1
+HALF_TREAD = 0.25  # of the radius
 REFRESH_STRIDE = 24  # shares no factor with SAMPLES, and scatters the refreshes along the strip
 
 
@@ -32,6 +33,10 @@ class Strip(Record):
     heading: Vec  # horizontal
     phase: float  # how far the hub is past the middle sample, m
     refreshed: int
+    edge: int  # of the tread, last asked: 0 right, 1 left
+    half_slopes: Annotated[
+        Array[float], 2
+    ]  # between the middle and each edge, rising leftwards
     heights: Annotated[Array[float], SAMPLES]
 
 
@@ -79,6 +84,21 @@ def _sample(strip: Strip, probe: Probe, index: int) -> None:
     height = strip.heights[index] = height_at(probe, point.x, point.y, point.z - strip.radius)
     if math.isnan(height):
         strip.is_off_map = True
+
+
+@inline
+def tread_slope(strip: Strip, probe: Probe, left: Vec) -> float:
+    """The chord across the tread, which spans the wall of a crack or a stone.
+
+    `probe` has just been asked for the tread's middle. The two edges take turns, tick by tick.
+    """
+    strip.edge = 1 - strip.edge
+    point, reach = probe.point, (2 * strip.edge - 1) * HALF_TREAD * strip.radius
+    middle, x, y = point.height, point.x + left.x * reach, point.y + left.y * reach
+    slope = (height_at(probe, x, y, point.near_z) - middle) / reach
+    if not math.isnan(slope):  # as at the map's edge
+        strip.half_slopes[strip.edge] = slope
+    return (strip.half_slopes[0] + strip.half_slopes[1]) / 2
 
 
 @inline
