@@ -24,7 +24,9 @@ EASING = 0.8  # m/s: below about this speed the braking eases off, as a careful 
 ANTICIPATION = 0.3  # s by which the pedals lead, to make up for the brakes' and the engine's lag
 SPEED_GAIN, TRIM_GAIN = 1.5, 0.6  # 1/s and 1/s^2
 PREVIEW_TIME, PREVIEW_LENGTHS = 1.0, 1.5  # s, and wheelbases
-STEERING_LEAD = 0.4  # s by which it steers into a bend
+STEERING_LAG = 0.05  # s
+SLIP_LAGS = 1.7  # times the time that the slip angle takes to build up
+LEAN_TIME = 0.5  # s over which roll is averaged
 ASTRAY = 10.0  # m from the route, beyond which its bends no longer count
 STOPPED = 0.05  # m/s
 NEARLY_THERE = 0.5  # m/s allowed: a vehicle that stops this close to the end stays stopped
@@ -51,6 +53,7 @@ class Autopilot(Record):
     slip_per_cornering: float  # rad at the tyres for each m/s^2 sideways
     route: Route
     # State.
+    lean: float  # rad
     trim: float  # the acceleration that grade and drag have been found to need
     holding: float  # the brake pedal, once stopped
     is_parking: bool
@@ -105,11 +108,14 @@ def _follow_route(pilot: Autopilot, vehicle: VehiclePort, controls: Controls, at
     preview = PREVIEW_LENGTHS * (abilities.front - abilities.pivot) + PREVIEW_TIME * speed
     tangent = point_ahead(route, at.along + 0.5) - point_ahead(route, at.along - 0.5)
     sight = _sight(tangent, at.back, preview, REJOINING * tightest)
-    # In a bend the tyres slip, so the vehicle points inside its course.
-    slip = value_ahead(route, route.curvature, at.along) * speed * speed * pilot.slip_per_cornering
+    # The tyres slip, so the vehicle points inside a bend and up a cross slope, and turns late.
+    pilot.lean += (vehicle.state.angles.x - pilot.lean) * (TICK / LEAN_TIME)
+    sideways = value_ahead(route, route.curvature, at.along) * speed**2 + GRAVITY * pilot.lean
+    slip = sideways * pilot.slip_per_cornering
+    lag = STEERING_LAG + SLIP_LAGS * speed * pilot.slip_per_cornering  # s
     course = at.heading - cross(Z_AXIS, at.heading) * clamp(slip, -0.1, 0.1)
     pursuit = 2.0 * cross(course, sight).z / dot(sight, sight)
-    bend = value_ahead(route, route.curvature, at.along + STEERING_LEAD * speed)
+    bend = value_ahead(route, route.curvature, at.along + lag * speed)
     _steer(vehicle, controls, bend + pursuit, tightest)
 
 

@@ -134,7 +134,7 @@ class Simulation:
     def __init__(self, scenario: Source, *, rig: Source = "emulated", record: bool = False) -> None:
         setup = Setup.load(scenario, rig)
         self._world = world = build_world(setup, is_raised=True)
-        world.duration, world.ends_on_arrival, self._ground = 0, False, setup.ground
+        world.duration, world.ends_on_arrival, self.ground = 0, False, setup.ground
         self._inputs, self._frame = world.frame.inputs, words(world.frame)
         self._is_cab = (self._inputs.cab_pedals, self._inputs.cab_steering)
         columns = setup.columns(with_clock=False)
@@ -168,7 +168,7 @@ class Simulation:
         self._set_cue(cue)
         while ticks and self._world.sequencer.fault == Fault.NONE:
             room = BATCH - self._batch.count
-            ticks -= advance(self._world, self._ground, self._batch, min(ticks, room))
+            ticks -= advance(self._world, self.ground, self._batch, min(ticks, room))
             if self._batch.count == BATCH:
                 self._flush()
         if fault := self._world.sequencer.fault:

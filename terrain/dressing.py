@@ -41,6 +41,7 @@ class Setting(NamedTuple):
     outlines: Sequence[Outline] = ()
     road: int = 0  # where the route starts: the place of a feature that names none
     lane: int = 0
+    is_smooth: bool = False  # materials add no roughness of their own
     keeps_left: Container[int] = ()  # the roads with left-hand traffic
 
 
@@ -72,6 +73,8 @@ class Dressing(Spec):
         """The finished ground, and the SHA-256 of each file that this read."""
         library = self.library()
         materials = list(library.materials.values())
+        if setting.is_smooth:
+            materials = [each.model_copy(update={"roughness": 0.0}) for each in materials]
         is_rough = any(materials[number].roughness for number in setting.used)
         if not (is_rough or self.roughness or self.features or setting.outlines):
             return setting.source.stage, {}

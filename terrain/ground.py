@@ -36,7 +36,7 @@ class Ground:
         self._spec, self._distance = spec, distance
         self.source = source = _source(spec, apron)
         self.network = source if isinstance(source, Network) else None
-        self.stage, hashes = spec.dress(self._setting())
+        self.stage, hashes = spec.dress(self._setting()._replace(is_smooth=not apron))
         self.hashes = source.hashes | hashes  # SHA-256 of each file that it was read from
         self.materials = spec.library().names
         for warning in source.warnings:
@@ -45,7 +45,11 @@ class Ground:
 
     @classmethod
     def open(cls, path: str | Path) -> Self:
-        """Read a profile, an OpenCRG surface, an OpenDRIVE network or a road store."""
+        """Read a profile, an OpenCRG surface, an OpenDRIVE network or a road store.
+
+        This is the surface as the file states it. A scenario adds aprons, verges and the
+        roughness of materials: see `Simulation.ground`.
+        """
         return cls(GroundSpec.of_file(Path(path)), apron=0.0)
 
     @classmethod

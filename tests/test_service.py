@@ -102,6 +102,7 @@ def test_losing_each_process_in_turn_is_a_controlled_stop_that_names_it(number):
         "bus:cab": "the wheel's bus stopped",
         "bus:plc": "the plc's bus stopped",
         "recorder": "the recorder stopped",
+        "loader": "the loader stopped",
     }
     with emulating(), serving():
         for victim, cause in causes.items():

@@ -34,9 +34,7 @@ class Strip(Record):
     phase: float  # how far the hub is past the middle sample, m
     refreshed: int
     edge: int  # of the tread, last asked: 0 right, 1 left
-    half_slopes: Annotated[
-        Array[float], 2
-    ]  # between the middle and each edge, rising leftwards
+    half_slopes: Annotated[Array[float], 2]  # between the middle and each edge, rising leftwards
     heights: Annotated[Array[float], SAMPLES]
 
 
