@@ -22,11 +22,13 @@ ROUNDS = 9
 STEP = 0.018  # m between points: a tick at 130 km/h
 
 LOAD = """
-import resource, sys, time, jounce
+import pathlib, re, sys, time, psutil, jounce
 jounce.Ground.open(sys.argv[1]).height(0, 0)
-memory, began = resource.getrusage(0).ru_maxrss, time.perf_counter()
+pathlib.Path("/proc/self/clear_refs").write_text("5")  # restarts the peak
+memory, began = psutil.Process().memory_info().rss, time.perf_counter()
 jounce.Ground.open(sys.argv[2])
-print(time.perf_counter() - began, (resource.getrusage(0).ru_maxrss - memory) / 1000)
+took, status = time.perf_counter() - began, pathlib.Path("/proc/self/status").read_text()
+print(took, (int(re.search("VmHWM:(.*)kB", status)[1]) * 1024 - memory) / 1e6)
 """
 
 

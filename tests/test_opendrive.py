@@ -59,6 +59,8 @@ def test_every_public_file_matches_the_oracles_both_ways(shared):
         if path.stem in ("slope_up_leaning_right", "offset_bridge_issue119"):
             expected = column(rows, "es_x", "es_y", "es_z") - ground.georeference.offset
         assert np.linalg.norm(positions(ground, rows) - expected, axis=1).max() < 2e-3, path.name
+        if path.stem == "poly3_Issue189":  # its road 15 has no lanes, and so no surface
+            expected = expected[[row["road"] != "15" for row in rows]]
         assert np.abs(ground.height(*expected.T) - expected[:, 2]).max() < 2e-3, path.name
         compared += 1
     assert compared == 21

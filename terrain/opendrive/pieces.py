@@ -104,19 +104,17 @@ def normal(piece: Piece, p: float) -> Vec:
 
 
 @inline
-def lane_at(pavement: Pavement, piece: Piece, p: float, t: float) -> Lane:
-    """Beside the road, the outermost."""
+def lane_at(pavement: Pavement, piece: Piece, p: float, t: float) -> int:
+    """Its index. Beside the road, the outermost's."""
     index, last = piece.first_lane, piece.first_lane + piece.lane_count - 1
     while index < last and t > value(pavement.lanes[index].left, p):
         index += 1
-    return pavement.lanes[index]
+    return index
 
 
 @inline
 def lift_at(pavement: Pavement, piece: Piece, lane: Lane, p: float, t: float) -> Lift:
     """Beside the road, that of its edge."""
-    if not (lane.is_raised or piece.band_count):
-        return Lift(0.0, 0.0, 0.0)
     within = clamp(t, value(lane.right, p), value(lane.left, p))
     height, per_p, per_t = _lane_lift(lane, p, within)
     if piece.band_count and not lane.is_level:
@@ -210,7 +208,8 @@ def fill_places(pavement: Pavement, pieces: Indices, s: Floats, t: Floats, place
         piece = pavement.pieces[pieces[index]]
         share = (s[index] - piece.s) / piece.length
         p, across = clamp(share, 0.0, 1.0), t[index]
-        lift = lift_at(pavement, piece, lane_at(pavement, piece, p, across), p, across)
+        lane = pavement.lanes[lane_at(pavement, piece, p, across)]
+        lift = lift_at(pavement, piece, lane, p, across)
         place = value(piece.reference, p) + rate(piece.reference, p) * (share - p)
         place += value(piece.lateral, p) * across + normal(piece, p) * lift.height
         places[0, index], places[1, index], places[2, index] = place.x, place.y, place.z

@@ -6,7 +6,7 @@ from typing import Annotated
 from jounce.core.kernel import inline, kernel
 from jounce.core.lanes import clamp
 from jounce.core.records import Array, Indices, Items, Record, Span
-from jounce.core.vectors import ZERO, Vec
+from jounce.core.vectors import Z_AXIS, ZERO, Vec
 from jounce.terrain.opendrive.pieces import (
     Foot,
     Lift,
@@ -44,10 +44,12 @@ class Hit(Record):
     """A piece that is under the point."""
 
     piece: int
-    p: float
-    t: float
-    beyond: float
+    lane: int
+    foot: Foot
+    aside: float  # m beside its lane
     height: float
+    slope_x: float
+    slope_y: float
     is_on_lane: bool
     score: float  # the lowest picks the deck
 
@@ -77,10 +79,11 @@ def query_network(network: NetworkModel, point: GroundPoint) -> None:
     count, best = _gather(network, point, range(starts[cell], starts[cell + 1]), 0.0)
     if count == 0 or OFF_LANE < network.hits[best].score < SKY / 2:  # a verge could be nearer
         count, best = _gather(network, point, range(starts[cell], starts[cell + 2]), network.verge)
-    if count > 1 and network.hits[best].is_on_lane:
-        _blend(network, point, count, network.hits[best])
-    elif count:
-        _answer(network, network.hits[best], point)
+    if count:
+        hit = network.hits[best]
+        if count > 1 and hit.is_on_lane:
+            hit = _blend(network, point, count, hit)
+        _answer(network, hit, point)
 
 
 @inline
@@ -97,15 +100,10 @@ def _gather(
         foot = foot_on(piece, point.x, point.y, start, end)
         if not aside_of(piece, foot.t) <= reach + ON_EDGE or abs(foot.beyond) > reach + ON_EDGE:
             continue
-        lift, aside = _lift(network.pavement, piece, foot)
         hit = network.hits[count]
-        hit.piece, (hit.p, hit.t, hit.beyond) = network.entries[entry], foot
-        hit.height = _plane_height(piece, foot) + lift.height
-        hit.is_on_lane = max(aside, abs(foot.beyond)) <= ON_EDGE
-        hit.score = _distance(hit, point)
-        if not hit.is_on_lane:
-            is_asked_for = hit.score < network.exact
-            hit.score += network.exact if is_asked_for else OFF_LANE + aside + abs(foot.beyond)
+        hit.piece, hit.foot = network.entries[entry], foot
+        _measure(network.pavement, piece, hit)
+        hit.score = _score(hit, point, network.exact)
         best = count if hit.score < network.hits[best].score else best
         # Verges matter only while they lead. The last place stays free, to try the next piece in.
         if best == count or hit.is_on_lane:
@@ -116,46 +114,49 @@ def _gather(
 
 
 @inline
-def _distance(hit: Hit, point: GroundPoint) -> float:
+def _score(hit: Hit, point: GroundPoint, exact: float) -> float:
     near_z = clamp(point.near_z, -SKY, SKY) if point.near_z == point.near_z else SKY
-    return abs(hit.height - near_z)
+    distance = abs(hit.height - near_z)
+    if hit.is_on_lane:
+        return distance
+    return distance + (exact if distance < exact else OFF_LANE + hit.aside + abs(hit.foot.beyond))
 
 
 @inline
-def _blend(network: NetworkModel, point: GroundPoint, count: int, nearest: Hit) -> None:
-    """A junction's roads often disagree by centimetres, which would make steps at their edges."""
+def _blend(network: NetworkModel, point: GroundPoint, count: int, nearest: Hit) -> Hit:
+    """A junction's roads often disagree by centimetres, which would make steps at their edges.
+
+    Returns the road to name, with the blend's height and slopes.
+    """
     total, heaviest, named, surface = 0.0, 0.0, nearest, ZERO
     last_road, last_s = 0, 0.0
+    depth = ON_EDGE if nearest.score < network.exact else ONE_DECK
     for index in range(count):
         hit = network.hits[index]
         piece = network.pavement.pieces[hit.piece]
-        s, is_exact = piece.s + hit.p * piece.length, nearest.score < network.exact
+        s = piece.s + hit.foot.p * piece.length
         is_repeat = piece.road == last_road and abs(s - last_s) < 0.01  # on two pieces' border
-        is_apart = abs(hit.height - nearest.height) > (ON_EDGE if is_exact else ONE_DECK)
-        if is_repeat or is_apart or not hit.is_on_lane:
+        if is_repeat or abs(hit.height - nearest.height) > depth or not hit.is_on_lane:
             continue
         if piece.road == point.favourite:
-            _answer(network, hit, point)
-            return
+            return hit
         last_road, last_s = piece.road, s
-        weight = _weight(piece, hit, s) * network.emphasis[piece.road]
-        _answer(network, hit, point)
-        surface += Vec(point.slope_x, point.slope_y, hit.height - nearest.height) * weight
+        weight = _weight(piece, hit.foot, s) * network.emphasis[piece.road]
+        surface += Vec(hit.slope_x, hit.slope_y, hit.height - nearest.height) * weight
         total += weight
         if weight > heaviest:
             heaviest, named = weight, hit
-    _answer(network, named, point)
-    point.slope_x, point.slope_y, rise = surface * (1.0 / total)
-    point.height = nearest.height + rise
+    named.slope_x, named.slope_y, rise = surface * (1.0 / total)
+    named.height = nearest.height + rise
+    return named
 
 
 @inline
-def _weight(piece: Piece, hit: Hit, s: float) -> float:
+def _weight(piece: Piece, foot: Foot, s: float) -> float:
     """It falls smoothly to almost nothing at the ends of a road, and beside its traffic."""
-    across = min(
-        hit.t - value(piece.traffic_right, hit.p), value(piece.traffic_left, hit.p) - hit.t
-    )
-    return 1e-9 + _feathered(across) * (1e-2 + _feathered(min(s, piece.road_length - s)))
+    right, left = value(piece.traffic_right, foot.p), value(piece.traffic_left, foot.p)
+    across, along = min(foot.t - right, left - foot.t), min(s, piece.road_length - s)
+    return 1e-9 + _feathered(across) * (1e-2 + _feathered(along))
 
 
 @inline
@@ -171,46 +172,48 @@ def aside_of(piece: Piece, t: float) -> float:
 
 
 @inline
-def _plane_height(piece: Piece, foot: Foot) -> float:
-    height: float = value(piece.reference, foot.p).z + value(piece.lateral, foot.p).z * foot.t
-    if foot.beyond:
-        height += rate(piece.reference, foot.p).z * foot.beyond / piece.length
-    return height
+def _measure(pavement: Pavement, piece: Piece, hit: Hit) -> None:
+    """The surface above a hit's foot."""
+    p, t, beyond = hit.foot
+    hit.lane = lane_at(pavement, piece, p, t)
+    lane = pavement.lanes[hit.lane]
+    along, across = rate(piece.reference, p), value(piece.lateral, p)
+    hit.height = value(piece.reference, p).z + across.z * t
+    if beyond:
+        hit.height += along.z * beyond / piece.length
+    along += rate(piece.lateral, p) * t
+    if lane.is_raised or piece.band_count:
+        lift, t = _upright(piece, p, t, lift_at(pavement, piece, lane, p, t))
+        hit.height += lift.height
+        along, across = along + Z_AXIS * lift.per_p, across + Z_AXIS * lift.per_t
+    hit.aside = max(0.0, t - value(lane.left, p), value(lane.right, p) - t)
+    hit.is_on_lane = max(hit.aside, abs(beyond)) <= ON_EDGE
+
+    area, least = along.x * across.y - along.y * across.x, 0.02 * piece.length
+    per_area = 1.0 / (area if abs(area) > least else least)  # there is none at a bend's centre
+    hit.slope_x = (along.z * across.y - across.z * along.y) * per_area
+    hit.slope_y = (across.z * along.x - along.z * across.x) * per_area
 
 
 @inline
-def _lift(pavement: Pavement, piece: Piece, foot: Foot) -> tuple[Lift, float]:
-    """Straight up from the piece's plane. Also how far the point is beside its lane."""
-    p, t = foot.p, foot.t
-    lane = lane_at(pavement, piece, p, t)
-    lift = lift_at(pavement, piece, lane, p, t)
-    if lift.height or lift.per_t or lift.per_p:
-        # The lift is along the normal, so on a bank the surface above comes from another t.
-        up, lateral = normal(piece, p), value(piece.lateral, p)
-        lean = -(up.x * lateral.x + up.y * lateral.y) / (lateral.x**2 + lateral.y**2)
-        stretch = 1.0 / max(0.1, 1.0 - lean * lift.per_t)
-        t += lean * lift.height * stretch
-        height = lift.height + lift.per_t * (t - foot.t)
-        lift = Lift(height / up.z, lift.per_p * stretch / up.z, lift.per_t * stretch / up.z)
-    return lift, max(0.0, t - value(lane.left, p), value(lane.right, p) - t)
+def _upright(piece: Piece, p: float, t: float, lift: Lift) -> tuple[Lift, float]:
+    """A lift is along the normal, so on a bank the surface straight above comes from another t."""
+    up, lateral = normal(piece, p), value(piece.lateral, p)
+    lean = -(up.x * lateral.x + up.y * lateral.y) / (lateral.x**2 + lateral.y**2)
+    stretch = 1.0 / max(0.1, 1.0 - lean * lift.per_t)
+    scale = stretch / up.z
+    upright = Lift(lift.height * scale, lift.per_p * scale, lift.per_t * scale)
+    return upright, t + lean * lift.height * stretch
 
 
 @inline
 def _answer(network: NetworkModel, hit: Hit, point: GroundPoint) -> None:
-    piece, p, t = network.pavement.pieces[hit.piece], hit.p, hit.t
-    lift, aside = _lift(network.pavement, piece, Foot(p, t, hit.beyond))
-    tangent, across = rate(piece.reference, p), value(piece.lateral, p)
-    point.height = hit.height
-    _set_slopes(
-        point,
-        tangent + rate(piece.lateral, p) * t + Vec(0.0, 0.0, lift.per_p),
-        across + Vec(0.0, 0.0, lift.per_t),
-        piece.length,
-    )
-    point.road, point.s, point.t = piece.road, piece.s + p * piece.length + hit.beyond, t
-    point.along_x, point.along_y = tangent.x / piece.length, tangent.y / piece.length
+    piece, lane = network.pavement.pieces[hit.piece], network.pavement.lanes[hit.lane]
+    p, t, beyond = hit.foot
+    point.height, point.slope_x, point.slope_y = hit.height, hit.slope_x, hit.slope_y
+    point.road, point.s, point.t = piece.road, piece.s + p * piece.length + beyond, t
+    point.along_x, point.along_y, _ = rate(piece.reference, p) * (1.0 / piece.length)
 
-    lane = lane_at(network.pavement, piece, p, t)
     right, left = value(lane.right, p), value(lane.left, p)
     point.lane, point.offset, point.half_width = lane.id, t - (left + right) / 2, (left - right) / 2
     inset = min(point.s - lane.paved_from, lane.paved_to - point.s)
@@ -218,14 +221,5 @@ def _answer(network: NetworkModel, hit: Hit, point: GroundPoint) -> None:
     inset = min(inset, inset if lane.is_like_right else t - right)
     point.material, point.grip, point.inset = lane.material, lane.grip, max(0.0, inset)
     point.water = 0.0
-    if aside > ON_EDGE and not piece.is_in_junction:  # which is paved between its roads
+    if hit.aside > ON_EDGE and not piece.is_in_junction:  # which is paved between its roads
         point.material, point.grip = network.verge_paving
-
-
-@inline
-def _set_slopes(point: GroundPoint, along: Vec, across: Vec, length: float) -> None:
-    """From two tangents of the surface. At a bend's centre they span no area."""
-    area = along.x * across.y - along.y * across.x
-    per_area = 1.0 / (area if abs(area) > 0.02 * length else 0.02 * length)
-    point.slope_x = (along.z * across.y - across.z * along.y) * per_area
-    point.slope_y = (across.z * along.x - along.z * across.x) * per_area

@@ -40,16 +40,16 @@ def default_route(traffic: Traffic, lane: int | None, distance: float) -> list[M
     drives = [_straight_on(traffic, start, max(distance, LONGEST_DEFAULT)) for start in starts]
     if lane is None:
         drives = [(_from_a_straight(moves), lap) for moves, lap in drives]
-    moves, lap = max(drives, key=lambda drive: round(_length(drive[0] + drive[1][:1])))
+    moves, lap = max(drives, key=lambda drive: round(_length(drive[0])))
     missing = min(distance, LONGEST) - _length(moves)
     return moves + lap * math.ceil(missing / _length(lap)) if lap else moves
 
 
 def _from_a_straight(moves: list[Move]) -> list[Move]:
-    """A vehicle starts in equilibrium only where it goes straight. It may lose half the drive."""
+    """A vehicle starts in equilibrium only where it goes straight. This loses little of the drive."""
     straights = (n for n, move in enumerate(moves) if move.to.bend < 1 / STRAIGHT)
     rest = moves[next((n for n in straights if moves[n].to.length > RUN_UP), 0) :]
-    return rest if _length(rest) > _length(moves) / 2 else moves
+    return rest if _length(rest) > 0.8 * _length(moves) else moves
 
 
 def _entries(traffic: Traffic, road: int, lane: int | None) -> list[Way]:
