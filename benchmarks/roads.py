@@ -83,9 +83,7 @@ def copies_of_town(count: int, path: Path) -> None:
 
 
 def loading(folder: Path) -> None:
-    print(
-        "\n| Copies of Town04 | First load, s | MB | From the cache, s | MB |\n|---|---|---|---|---|"
-    )
+    print("\n| Copies of Town04 | First load, s | MB | Cached, s | MB |\n|---|---|---|---|---|")
     for count in (1, 3, 10):
         copies_of_town(count, path := folder / "towns.xodr")
         command = [sys.executable, "-c", LOAD, DATA / "opendrive" / "e6mini.xodr", path]

@@ -129,7 +129,7 @@ class Ground:
 
     @cached_property
     def route(self) -> Route:
-        return self.network.draw(self.moves) if self.network else self.source.route()
+        return self.network.draw(self.moves) if self.network else self.source.route(self._distance)
 
     @cached_property
     def grip(self) -> float:

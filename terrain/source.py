@@ -3,8 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 
-import numpy as np
-
 from jounce.core.records import Floats
 from jounce.core.stage import Stage
 from jounce.terrain.query import GroundPoint
@@ -37,13 +35,10 @@ class Source(ABC):
     def place(self, road: int, s: Floats, t: Floats) -> tuple[Floats, Floats, Floats]:
         """x, y and z, from contiguous one-dimensional road coordinates."""
 
-    def route(self) -> Route:
-        """Along the reference line. Its distance 0 is the road's start."""
+    def route(self, distance: float = 0.0) -> Route:
+        """From the road's start to its end, or for `distance` if it goes on. This is along x."""
         start, end = self.extent(0)
-        if math.isinf(end):
-            start, end = 0.0, 1.0
-        s = np.linspace(start, end, math.ceil(end - start) + 1)
-        return route_through(*self.place(0, s, np.zeros_like(s))[:2])
+        return route_through([start, end] if end < math.inf else [0, 1], [0, 0])
 
     @abstractmethod
     def __str__(self) -> str:

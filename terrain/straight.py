@@ -8,7 +8,6 @@ from jounce.core.records import Floats
 from jounce.core.stage import Stage
 from jounce.terrain.profile import Profile
 from jounce.terrain.query import GroundPoint, Paving, Probe, fill_heights
-from jounce.terrain.route import Route, route_through
 from jounce.terrain.source import Source
 from jounce.terrain.surfaces import Plane, TwoTracks, query_plane, query_tracks
 
@@ -40,9 +39,6 @@ class Tracks(_Straight):
 
     def extent(self, road: int) -> tuple[float, float]:
         return float(self.profile.distance[0]), float(self.profile.distance[-1])
-
-    def route(self) -> Route:
-        return route_through(self.extent(0), [0, 0])
 
     def __str__(self) -> str:
         return f"a valid profile {self.profile}"

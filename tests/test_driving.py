@@ -192,3 +192,11 @@ def test_ground_may_be_a_preset_or_just_a_file(tmp_path, monkeypatch, ground):
     run = jounce.simulate(scenario(ground, 10, duration=1), out="a.arrow")
     assert (run["wheel.1l.water"].max() > 0) == ground.startswith("shake")
     assert replay(tmp_path / "a.arrow").difference is None
+
+
+def test_a_closed_crg_is_lapped(shared):
+    ring = {"opencrg": str(shared / "opencrg" / "circle_50m_left.crg")}
+    run = jounce.simulate(scenario(ring, 8, duration=90))
+    assert run["vehicle.speed"][-1] == approx(8, abs=0.01)
+    assert (np.diff(run["road.s"]) < -300).sum() == 2
+    assert np.abs(run["road.lane_offset"]).max() < 0.5

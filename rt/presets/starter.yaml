@@ -4,9 +4,11 @@ version: 1
 
 vehicle: vehicle.yaml             # or a preset: see `jounce presets`
 
-ground:                           # exactly one of iso8608, profile and flat
+ground:                           # exactly one of these five, or a preset such as shake-ruts
   iso8608: {class: B, length: 1 km, seed: 1}
   # profile: road.csv             # with the header distance_m,left_m,right_m
+  # opencrg: road.crg
+  # opendrive: town.xodr          # add `route: [12, 35]` to choose the roads
   # flat: asphalt
 
 driver:                           # or `driver: cab`, to drive with the wheel and pedals

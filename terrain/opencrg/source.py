@@ -68,8 +68,10 @@ class CrgSurface(Source):
         points, heights = self._road.place(s, t)
         return points.real.copy(), points.imag.copy(), heights
 
-    def route(self) -> Route:
+    def route(self, distance: float = 0.0) -> Route:
         start, end = self.extent(0)
+        if self.is_closed or self._road.grid.u.mode in (REPEAT, MIRROR):
+            end = max(end, start + min(distance, MOST_WAYPOINTS * WAYPOINT_SPACING))
         count = min(math.ceil((end - start) / WAYPOINT_SPACING), MOST_WAYPOINTS)
         u = np.linspace(start, end, count + 1)
         return route_through(*self.place(0, u, np.full_like(u, self.route_offset)))

@@ -46,7 +46,7 @@ def default_route(traffic: Traffic, lane: int | None, distance: float) -> list[M
 
 
 def _from_a_straight(moves: list[Move]) -> list[Move]:
-    """A vehicle starts in equilibrium only where it goes straight. This loses little of the drive."""
+    """A vehicle starts in equilibrium only where it goes straight. This costs little distance."""
     straights = (n for n, move in enumerate(moves) if move.to.bend < 1 / STRAIGHT)
     rest = moves[next((n for n in straights if moves[n].to.length > RUN_UP), 0) :]
     return rest if _length(rest) > 0.8 * _length(moves) else moves
