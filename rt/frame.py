@@ -88,6 +88,7 @@ CLOCK_CHANNELS = [column.name for column in columns(Clock, {})]
 def frame_columns(vehicle: Vehicle, table_axes: int, *, with_clock: bool) -> list[Column]:
     labels = {
         "wheel.": [name for name, _, _ in vehicle.corners()],
+        "sensor.": list(vehicle.sensors),
         "table.axis": [str(index + 1) for index in range(table_axes)],
     }
     return [c for c in columns(Frame, labels) if with_clock or c.name not in CLOCK_CHANNELS]

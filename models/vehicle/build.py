@@ -5,23 +5,19 @@ from statistics import fmean
 from typing import NamedTuple
 
 from jounce.core.constants import GRAVITY
-from jounce.core.filters import low_pass, settle
+from jounce.core.filters import low_pass
 from jounce.core.stage import Stage
 from jounce.core.vectors import Vec, from_euler, rotation_matrix
 from jounce.models.multibody.access import joint_of
 from jounce.models.multibody.assembly import assemble
 from jounce.models.multibody.step import refresh
-from jounce.models.vehicle.brake import make_brake
-from jounce.models.vehicle.contact import Contact
 from jounce.models.vehicle.dynamics import SteeringGear, VehicleModel, step_vehicle
 from jounce.models.vehicle.envelope import make_strip
 from jounce.models.vehicle.port import Abilities, VehiclePort
-from jounce.models.vehicle.powertrain import make_powertrain
+from jounce.models.vehicle.powertrain.stage import WheelFacts
 from jounce.models.vehicle.spec import Vehicle
-from jounce.models.vehicle.tyre import make_tyre, tyre_forces
 from jounce.terrain.ground import Ground
 
-BRAKE_RESPONSE = 5.0  # Hz
 RACK_RESPONSE = 15.0  # Hz: stands for the column's compliance, and hides the encoder's steps
 FEEL_RESPONSE = 30.0  # Hz
 
@@ -50,23 +46,30 @@ def build_vehicle(
         drag_centre=spec.chassis.centre,
         acceleration_per_torque=spec.acceleration_per_torque,
         wheel_count=2 * len(spec.axles),
-        pedal=low_pass(BRAKE_RESPONSE, 1.0),
         steering=_steering_gear(spec),
-        powertrain=make_powertrain(spec.powertrain, spin),
+        powertrain=spec.powertrain.stage(
+            [
+                WheelFacts(
+                    a,
+                    c.wheel.centre[1] * (1 if n[-1] == "l" else -1),
+                    c.wheel.inertia[1],
+                    spec.tyre.radius - sag / 3,
+                )
+                for n, a, c in spec.corners()
+            ],
+            start.speed,
+        ),
         mechanism=mechanism,
     )
     model.probe.ground = ground.stage
-    settle(model.pedal, 0.0 if start.speed else 1.0)
 
-    driven = 2 * sum(axle.driven for axle in spec.axles)
-    for wheel, (name, axle, corner) in zip(model.wheels, spec.corners(), strict=False):
+    for wheel, (name, _, corner) in zip(model.wheels, spec.corners(), strict=False):
         wheel.handle = handles[name]
-        wheel.drive_share = axle.driven / driven
         wheel.design_height = corner.wheel.centre[2]
-        wheel.brake = make_brake(axle.brake, corner.wheel.inertia[1])
         wheel.strip = make_strip(spec.tyre.radius, spec.tyre.contact_length)
-        tyre = make_tyre(spec.tyre, corner.wheel.mass, corner.wheel.inertia[1])
-        wheel.tyre = Stage(tyre_forces, tyre, Contact)
+        wheel.tyre = spec.tyre.stage(
+            corner.wheel.mass, corner.wheel.inertia[1], 1 if name[-1] == "l" else -1
+        )
         joint_of(model.mechanism, wheel.handle).rate += wheel.handle.lanes * spin
 
     port = VehiclePort(abilities=_abilities(spec))

@@ -3,7 +3,7 @@
 import math
 from typing import Annotated
 
-from jounce.core.constants import GRAVITY, Selector
+from jounce.core.constants import GRAVITY
 from jounce.core.filters import Section, filtered, slewed
 from jounce.core.kernel import inline, kernel
 from jounce.core.lanes import clamp
@@ -15,11 +15,10 @@ from jounce.models.multibody import access
 from jounce.models.multibody.kinematics import present_spin, present_velocity
 from jounce.models.multibody.state import Handle, Mechanism
 from jounce.models.multibody.step import advance
-from jounce.models.vehicle.brake import Brake, brake_torque
 from jounce.models.vehicle.contact import Contact, to_world, touch
 from jounce.models.vehicle.envelope import Strip
 from jounce.models.vehicle.port import MAX_WHEELS, Condition, VehiclePort, WheelState
-from jounce.models.vehicle.powertrain import Powertrain, drive_torque
+from jounce.models.vehicle.powertrain.port import DrivePort
 from jounce.terrain.query import Probe
 
 AIR_DENSITY = 1.2  # kg/m^3
@@ -32,10 +31,7 @@ HELD_SIDEWAYS = 0.8  # the share of its sideways motion that a vehicle loses on 
 
 class Wheel(Record):
     handle: Handle
-    drive_share: float
     design_height: float  # of the hub, chassis axes
-    spin: float  # relative to its upright
-    brake: Brake
     strip: Strip
     tyre: Stage[Contact]
     contact: Contact
@@ -55,10 +51,10 @@ class VehicleModel(Record):
     drag_centre: Vec
     acceleration_per_torque: float  # at the wheels
     wheel_count: int
-    pedal: Section  # the brakes' pressure lags the pedal
     probe: Probe
     steering: SteeringGear
-    powertrain: Powertrain
+    powertrain: Stage[DrivePort]
+    drive: DrivePort
     wheels: Annotated[Array[Wheel], MAX_WHEELS]
     mechanism: Mechanism
 
@@ -66,14 +62,11 @@ class VehicleModel(Record):
 @kernel
 def step_vehicle(vehicle: VehicleModel, port: VehiclePort) -> None:
     mechanism, controls = vehicle.mechanism, port.controls
-    drive = drive_torque(vehicle.powertrain, controls, _driven_spin(vehicle))
-    brake = 1.0 if controls.selector == Selector.PARK else controls.brake
-    pressure = clamp(filtered(vehicle.pedal, brake), 0.0, 1.0)
+    _drive(vehicle, port)
     for index in range(vehicle.wheel_count):
-        wheel = vehicle.wheels[index]
-        _load_wheel(vehicle, wheel, drive * wheel.drive_share, port.state.wheels[index])
-        braking = brake_torque(wheel.brake, pressure, wheel.spin)
-        access.apply_effort(mechanism, wheel.handle, braking)
+        wheel, driven = vehicle.wheels[index], vehicle.drive.wheels[index]
+        _load_wheel(vehicle, wheel, driven.shaft_torque, port.state.wheels[index])
+        access.apply_effort(mechanism, wheel.handle, driven.hub_torque)
         if wheel.strip.is_off_map:
             port.condition = Condition.OFF_MAP
             return
@@ -98,13 +91,16 @@ def _taken_back(moved: Vec, treadmill: Vec) -> Vec:
 
 
 @inline
-def _driven_spin(vehicle: VehicleModel) -> float:
-    mean = 0.0
+def _drive(vehicle: VehicleModel, port: VehiclePort) -> None:
+    drive = vehicle.drive
+    drive.controls = port.controls
+    drive.curvature = vehicle.steering.angle / port.abilities.steering_per_curvature
     for index in range(vehicle.wheel_count):
-        wheel = vehicle.wheels[index]
-        wheel.spin = access.joint_rate(vehicle.mechanism, wheel.handle)
-        mean += wheel.spin * wheel.drive_share
-    return mean
+        wheel, driven = vehicle.wheels[index], drive.wheels[index]
+        spin = access.joint_rate(vehicle.mechanism, wheel.handle)
+        driven.spin = port.state.wheels[index].spin = spin
+        driven.road_speed = wheel.contact.forward_speed
+    run_stage(vehicle.powertrain, drive)
 
 
 @inline
@@ -121,7 +117,7 @@ def _load_wheel(vehicle: VehicleModel, wheel: Wheel, drive: float, state: WheelS
 
     state.fx, state.fy, state.load = contact.force
     state.mz, state.slip, state.slip_angle = contact.moment.z, contact.slip, contact.slip_angle
-    state.spin, state.material, state.water = wheel.spin, contact.material, contact.water
+    state.material, state.water = contact.material, contact.water
     state.travel = dot(motion.position - chassis.position, chassis.axes.z) - wheel.design_height
 
 
@@ -150,10 +146,10 @@ def _report(vehicle: VehicleModel, port: VehiclePort) -> None:
     state.loop_error = mechanism.loop_error
     state.seat_force = access.specific_force(mechanism, vehicle.seat)
 
-    gear, train = vehicle.steering, vehicle.powertrain
+    gear, train = vehicle.steering, vehicle.drive
     torque = access.rack_force(mechanism) * gear.rack_per_radian * gear.felt_share
     state.steering_feel = filtered(gear.feel, torque)
-    state.engine_speed, state.gear = train.engine_speed, train.gear + 1
+    state.powertrain = train.state
     port.abilities.full_throttle = train.most * vehicle.acceleration_per_torque
     port.abilities.coasting = train.least * vehicle.acceleration_per_torque
 

@@ -8,6 +8,7 @@ from jounce.core.records import Array, Record
 from jounce.core.vectors import Vec
 
 MAX_WHEELS = 12
+MAX_SENSORS = 8
 
 
 class Condition(IntEnum):
@@ -39,6 +40,18 @@ class WheelState(Record):
     water: Annotated[float, Channel("water", "m")]
 
 
+class PowertrainState(Record):
+    engine_speed: Annotated[float, Channel("engine.speed", "rad/s")]
+    gear: Annotated[int, Channel("engine.gear")]
+
+
+class SensorState(Record):
+    """In the axes of its body."""
+
+    force: Annotated[Vec, Channel("a{}", "m/s^2")]  # specific force
+    spin: Annotated[Vec, Channel("{}_rate", "rad/s", ("roll", "pitch", "yaw"))]
+
+
 class VehicleState(Record):
     position: Annotated[Vec, Channel("vehicle.{}", "m")]
     angles: Annotated[Vec, Channel("vehicle.{}", "rad", ("roll", "pitch", "yaw"))]
@@ -47,9 +60,9 @@ class VehicleState(Record):
     loop_error: Annotated[float, Channel("vehicle.loop_error", "m")]
     seat_force: Annotated[Vec, Channel("seat.a{}", "m/s^2")]  # specific force
     steering_feel: Annotated[float, Channel("steering.feel", "N*m")]
-    engine_speed: Annotated[float, Channel("engine.speed", "rad/s")]
-    gear: Annotated[int, Channel("engine.gear")]
+    powertrain: PowertrainState
     wheels: Annotated[Array[WheelState], MAX_WHEELS, Channel("wheel.{}")]
+    sensors: Annotated[Array[SensorState], MAX_SENSORS, Channel("sensor.{}")]
 
 
 class Abilities(Record):

@@ -20,7 +20,6 @@ from jounce.core.schema import (
     Number,
     Positive,
     Spec,
-    Torque,
     Version,
     Word,
     quantity,
@@ -28,12 +27,11 @@ from jounce.core.schema import (
 from jounce.core.vectors import X_AXIS, Vec
 from jounce.models.multibody.description import Description, Mass
 from jounce.models.vehicle.port import MAX_WHEELS
-from jounce.models.vehicle.powertrain import PowertrainSpec
+from jounce.models.vehicle.powertrain.stage import AxleDrive, PowertrainSpec
 from jounce.models.vehicle.suspension import BodySpec, DoubleAArm, Offset, Place, add_corner
 from jounce.models.vehicle.tyre import TyreSpec
 
 PRESETS = Path(__file__).parent / "presets"
-FASTEST_IDLE = 300.0  # rad/s: no engine idles this fast, and none as slowly as 300 rpm
 FASTEST_RINGING = 0.5 / TICK  # rad/s of a wheel on its tyre that the tick can follow
 
 
@@ -49,13 +47,11 @@ class Steering(Spec):
         return self
 
 
-class Axle(Spec):
+class Axle(AxleDrive):
     position: Offset
     suspension: Word[str]
     preload: Force = 0.0
     steer: Annotated[Number, Field(ge=-1, le=1)] = 0.0
-    driven: bool = False
-    brake: NonNegative[Torque]
 
 
 class Vehicle(Spec):
@@ -68,6 +64,7 @@ class Vehicle(Spec):
     tyre: TyreSpec
     axles: Annotated[list[Axle], Field(min_length=2, max_length=MAX_WHEELS // 2)]
     suspensions: dict[Word[str], DoubleAArm]
+    sensors: dict[str, int] = {}
 
     @model_validator(mode="after")
     def _drivable(self) -> Self:
@@ -78,19 +75,9 @@ class Vehicle(Spec):
         for index, (front, rear) in enumerate(pairwise(self.axles), start=1):
             if rear.position >= front.position:
                 raise KeyProblem("list the axles from front to rear", "axles", index, "position")
-        if not any(axle.driven for axle in self.axles):
-            raise KeyProblem("no axle is driven; give one `driven: true`", "axles")
-        if not any(axle.brake for axle in self.axles):
-            raise KeyProblem("no axle is braked; give one a `brake` above zero", "axles")
+        self.powertrain.check_axles(self.axles)
         if self.axles[0].steer <= 0 or self.axles[-1].steer > 0:
             raise KeyProblem("the first axle needs `steer: 1`, and the last 0 or less", "axles")
-        return self
-
-    @model_validator(mode="after")
-    def _idles(self) -> Self:
-        if self.powertrain.idle > FASTEST_IDLE:
-            message = f"is over {FASTEST_IDLE:g} rad/s; if engine speeds are in rpm, add rpm"
-            raise KeyProblem(message, "powertrain", "idle")
         return self
 
     @model_validator(mode="after")

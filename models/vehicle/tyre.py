@@ -27,6 +27,7 @@ from jounce.core.schema import (
     Stiffness,
     quantity,
 )
+from jounce.core.stage import Stage
 from jounce.core.vectors import ZERO, Vec
 from jounce.models.vehicle.contact import Contact
 from jounce.models.vehicle.water import Wading, displacement_drag, lifted_share, make_wading
@@ -101,6 +102,10 @@ class TyreSpec(Spec):
         footprint = TYPICAL_FOOTPRINT * width * self.contact_length
         tread_depth = self.tread_depth or TYPICAL_TREAD * self.radius
         return make_wading(width, tread_depth, self.pressure or self.nominal_load / footprint)
+
+    def stage(self, wheel_mass: float, wheel_inertia: float, side: int) -> Stage[Contact]:
+        """`side` is 1 for a left wheel, and -1 for a right one."""
+        return Stage(tyre_forces, make_tyre(self, wheel_mass, wheel_inertia), Contact)
 
     def tread_mass(self, wheel_mass: float, wheel_inertia: float) -> float:
         """The mass that a free wheel opposes to a force along its tread."""
