@@ -24,7 +24,7 @@ from jounce.rt.service.loader import run_loader
 from jounce.rt.service.processes import Child, sleep_for
 from jounce.rt.service.recorder import Job, Recorder
 from jounce.rt.service.store import Store
-from jounce.rt.states import Fault, State, describe_fault
+from jounce.rt.states import Command, Fault, State, describe_fault
 from jounce.rt.tally import Tally
 from jounce.rt.tick import World
 from jounce.rt.world import Setup
@@ -66,12 +66,20 @@ class Ride:
         self._frames = FrameReader(self._loop_memory.frames, columns, self._after)
         self._recorder_trouble = self._last_words = ""
         self.loop = crew.spawn("loop", partial(self._run_loop, world))
-        self.missing: list[str] = self.loop.hear(START_UP) or []  # what the host would not grant
+        self.missing: list[str] = self._await_loop()  # what the host would not grant
         self.recorder = self._spawn_recorder()
         self._began = self._spawned
         start, sentinel = world.vehicle_port.state.position, self.loop.process.sentinel
         loader = (setup.ground.source.pager, crew.memory, start, self._after, sentinel)
         self.loader = crew.spawn("loader", lambda pipe: run_loader(*loader))
+
+    def _await_loop(self) -> list[str]:
+        """Locking its memory can take seconds, and it must not start to a stale heartbeat."""
+        deadline, answer = time.monotonic() + START_UP, None
+        while answer is None and self.loop.is_alive and time.monotonic() < deadline:
+            self.crew.send(Command.NONE)
+            answer = self.loop.hear(0.05)
+        return answer or []
 
     def _run_loop(self, world: World, pipe: Connection) -> None:
         crew = self.crew
