@@ -13,6 +13,7 @@ from jounce.core.schema import KeyProblem, Spec, Word, folder_of
 from jounce.core.stage import Stage
 from jounce.terrain.features.drawing import MOST_OVERLAPPING, Drawing, crowding_mark
 from jounce.terrain.features.kinds import AnyFeature
+from jounce.terrain.features.landing import lands
 from jounce.terrain.features.marks import Marks
 from jounce.terrain.features.placing import Home
 from jounce.terrain.layers import Finish, Layers, query_layers
@@ -22,6 +23,10 @@ from jounce.terrain.source import Source
 from jounce.terrain.waves import Roughness, no_waves, short_waves
 
 MOST_FEATURES = 5000
+_MISSES = (
+    "lies outside its lane or road, and would lay nothing; check that `lane` is there at `at`, and"
+    " `offset`, which is from the lane's centre unless you give `lane: all`"
+)
 
 
 class Outline(NamedTuple):
@@ -101,6 +106,8 @@ class Dressing(Spec):
             first_marks.append(drawing.count)
             try:
                 feature.draw(drawing, feature.site(home))
+                if not lands(setting.source, drawing.latest):
+                    raise KeyProblem(_MISSES)
             except KeyProblem as problem:
                 path = ".".join(map(str, ("ground.features", place, *problem.path)))
                 raise InputError(f"{path}: {problem}") from None

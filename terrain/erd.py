@@ -15,8 +15,7 @@ from jounce.core.errors import InputError
 from jounce.core.files import read_bytes
 from jounce.core.records import Floats
 from jounce.core.table import Row, lines_of
-from jounce.core.units import scale
-from jounce.terrain.header import role_of
+from jounce.terrain.header import metres_per, role_of
 
 SIGNATURE = "ERDFILEV2"
 MAX_CHANNELS = 1000
@@ -65,6 +64,10 @@ class ErdFile:
         self._layout_row, self._end = header[1], header[-1]
         self._layout = self._read_layout()
         self._entries = _entries(header[2:-1])
+        self._short = self._names("SHORTNAM", KEYWORD_WIDTH)
+        self._long = self._names("LONGNAME", LONG_NAME_WIDTH)
+        self._roles = list(map(_role, self._short, self._long))
+        self._units = self._names("UNITSNAM", KEYWORD_WIDTH)
         self.binary = b""  # the data file's contents
         if self._layout.keynum % BY_CHANNEL == TEXT:
             self._data = self._by_channel(self._text_values(), path)
@@ -74,6 +77,10 @@ class ErdFile:
             self._data = self._by_channel(self._binary_values(data_file), data_file)
 
     def distance(self) -> Floats:
+        """TruckSim's profiles give the step no unit, and have a channel of distances instead."""
+        if "XUNITS" not in self._entries and self._roles.count("distance") == 1:
+            channel = self._channel(self._roles.index("distance"))
+            return channel.in_metres(self.stored(channel))
         (start,) = self._numbers("XSTART", 1, default=0.0)
         unit = self._entries["XUNITS"].text.strip() if "XUNITS" in self._entries else ""
         places = start + self._layout.step * np.arange(self._data.shape[1], dtype=float)
@@ -81,12 +88,7 @@ class ErdFile:
 
     def tracks(self) -> dict[str, Channel]:
         """By role. Channels that are not wheel tracks are passed over."""
-        count = self._layout.channels
-        gains, offsets = self._numbers("GAIN", count, 1.0), self._numbers("OFFSET", count, 0.0)
-        units = self._names("UNITSNAM", KEYWORD_WIDTH)
-        numbers = self._track_numbers()
-        used = {role: self._metres("UNITSNAM", units[number]) for role, number in numbers.items()}
-        return {role: Channel(n, gains[n], offsets[n], used[role]) for role, n in numbers.items()}
+        return {role: self._channel(number) for role, number in self._track_numbers().items()}
 
     def stored(self, channel: Channel) -> Floats:
         values: Floats = self._data[channel.number].astype(float)
@@ -186,23 +188,26 @@ class ErdFile:
             return values.reshape(channels, count)
         return values.reshape(count, channels).T
 
+    def _channel(self, number: int) -> Channel:
+        count = self._layout.channels
+        gains, offsets = self._numbers("GAIN", count, 1.0), self._numbers("OFFSET", count, 0.0)
+        metres = self._metres("UNITSNAM", self._units[number])
+        return Channel(number, gains[number], offsets[number], metres)
+
     def _track_numbers(self) -> dict[str, int]:
-        short, long = (
-            self._names("SHORTNAM", KEYWORD_WIDTH),
-            self._names("LONGNAME", LONG_NAME_WIDTH),
-        )
-        roles = [_role(*names) for names in zip(short, long, strict=True)]
-        names = [brief or full for brief, full in zip(short, long, strict=True)]
+        roles = self._roles
+        others = [n for n, role in enumerate(roles) if role != "distance"] or [0]
+        names = [self._short[number] or self._long[number] for number in others]
         sides = {side: roles.index(side) for side in _SIDES if side in roles}
         # One side beside another height may really be two, one of them not recognised.
-        units = self._names("UNITSNAM", KEYWORD_WIDTH)
-        is_doubtful = len(sides) == 1 and units.count(units[min(sides.values())]) > 1
+        units = [self._units[number] for number in others]
+        is_doubtful = len(sides) == 1 and units.count(self._units[min(sides.values())]) > 1
         if sides and not is_doubtful and all(roles.count(side) == 1 for side in sides):
             return sides
-        if len(roles) == 1 or (roles.count("height") == 1 and not sides):
-            return {"height": roles.index("height") if "height" in roles else 0}
+        if len(others) == 1 or (roles.count("height") == 1 and not sides):
+            return {"height": roles.index("height") if "height" in roles else others[0]}
         if not sides and all(not name or name[-1].isdigit() for name in names):
-            return {"left": 0, "right": 1}
+            return dict(zip(_SIDES, others, strict=False))
         row = self._entries.get("SHORTNAM") or self._entries["LONGNAME"]
         problem = f"cannot tell which of {', '.join(map(repr, names[:20]))} is which track"
         raise self._error_at(row, f"{problem}; name one LElev. and one RElev.")
@@ -234,7 +239,7 @@ class ErdFile:
             fix = "give XUNITS, and UNITSNAM for each channel"
             raise self._error_at(self._entries.get(keyword, stated[0]), f"a unit is missing; {fix}")
         try:
-            return scale(unit.rstrip(".") or "m", "m")
+            return metres_per(unit)
         except ValueError as error:
             raise self._error_at(self._entries[keyword], f"{keyword}: {error}") from None
 
@@ -243,7 +248,7 @@ def _entries(rows: list[Row]) -> dict[str, Row]:
     """By keyword, with only the value as the text. `&n` continues the last line at column n."""
     whole: list[Row] = []
     for row in rows:
-        if whole and (column := re.match(r"&(\d{1,3})", row.text)):
+        if whole and (column := re.match(r"&(\d{1,4})", row.text)):
             start = whole[-1].text.ljust(int(column[1]))
             whole[-1] = Row(whole[-1].line, start + row.text[KEYWORD_WIDTH:])
         else:

@@ -24,7 +24,8 @@ _USUAL_ORDER = ("distance", *_SIDES)
 _LAYOUTS = [list(_USUAL_ORDER), *(sorted(["distance", one]) for one in (*_SIDES, "height", DEPTH))]
 
 _MARKS = {'"': "in", "'": "ft"}
-_NOT_METRES = r"[mcµμ]m|(?:milli|centi|kilo)met(?:re|er)s?|ft|feet|foot|inch(?:es)?|yd|yards?"
+_SURVEYORS_UNITS = {"mil": "thou", "mils": "thou", "us survey ft": "survey_foot"}  # as pint has them
+_NOT_METRES = r"[mcµμ]m|(?:milli|centi|kilo)met(?:re|er)s?|ft|feet|foot|inch(?:es)?|mils?|yd|yards?"
 _BRACKETED = re.compile(r"[(\[]\s*([^)\]]*?)\s*[)\]]")
 _WORD = re.compile(r"""(?:[^\W\d_]|\?)+|\d[\d.,e/-]*\d|["']$""")
 _is_length = re.compile(rf"""{_NOT_METRES}|k?m|met(?:re|er)s?|in|mi|miles?|["']""").fullmatch
@@ -51,12 +52,18 @@ def find_columns(table: Table) -> tuple[dict[str, Column], int]:
     used = {role: number for number, role in enumerate(roles) if role}
     units = [_unit(names[number]) for number in used.values()]
     try:
-        scales = [scale(unit or "m", "m") for unit in units]
+        scales = [metres_per(unit) for unit in units]
     except ValueError as error:
         raise table.error_at(row, f"{error}, in a header such as {EXAMPLE}") from None
     if not all(units):
         _refuse_half_named_units(table, row, scales)
     return dict(zip(used, map(Column, used.values(), scales), strict=True)), len(names)
+
+
+def metres_per(unit: str) -> float:
+    """No unit is metres. Raises ValueError for one that is not a length."""
+    unit = unit.rstrip(".") or "m"
+    return scale(_SURVEYORS_UNITS.get(unit, unit), "m")
 
 
 def _find_header(table: Table) -> Title | None:
@@ -78,7 +85,7 @@ def _names(table: Table, header: Title) -> list[str]:
     """One for each column. A row of units joins the names above it."""
     names, below = header.cells, table.cells_below(header)
     units = [cell.strip("()[] ") for cell in below]
-    if len(units) >= len(names) and any(_is_length(unit.lower()) for unit in units):
+    if len(units) >= len(names) and any(_is_length(unit.lower().rstrip(".")) for unit in units):
         is_prose = any(" " in cell and not _BRACKETED.fullmatch(cell) for cell in below)
         if not is_prose and (len(units) == len(names) or header.separator != SPACES):
             names = [f"{name} ({unit})" for name, unit in zip(names, units, strict=False)]
@@ -97,6 +104,8 @@ def _usual_names(table: Table) -> list[str]:
 def _roles(names: list[str]) -> list[str]:
     """Texture scanners call their heights depths. Beside a track, a depth is something else."""
     roles = [role_of(name) for name in names]
+    if set(roles) >= set(_SIDES):  # a third height is the centre's, or a satellite receiver's
+        return ["" if role == "height" else role for role in roles]
     if set(roles) - {"", "distance"}:
         return roles
     return [DEPTH if _words(name)[:1] == [DEPTH] else role_of(name) for name in names]

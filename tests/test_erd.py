@@ -74,6 +74,29 @@ def test_binary_data_is_read_from_beside_the_header(tmp_path, counts, keynum, ki
     np.testing.assert_allclose(read_profile(path)[0], EXPECTED, atol=1e-15)
 
 
+@pytest.mark.parametrize(
+    ("names", "tracks"), [("L_ELE   R_ELE", [1, 2]), ("R_ELE", [2, 2]), ("Track", [1, 1])]
+)
+def test_a_channel_of_distances_stands_in_for_xunits(tmp_path, names, tracks):
+    """The layout of TruckSim's profiles: six numbers, and one sample in each record."""
+    columns = np.transpose(EXPECTED)[:, [0, *set(tracks)]] * 1000
+    count = columns.shape[1]
+    text = f"ERDFILEV2.00\n{count},3,3,{4 * count},1,0.05\nSHORTNAMDIST    {names}\n"
+    text += f"UNITSNAM{'mm      ' * count}\nEND\n"
+    profile, _ = read_profile(write(tmp_path, text, columns.astype("<f4").tobytes()))
+    np.testing.assert_allclose(profile, np.take(EXPECTED, [0, *tracks], axis=0))
+
+
+def test_names_continue_past_column_1000(tmp_path):
+    text = (
+        "ERDFILEV2.00\n126,3,-1,1,5,0.5\nSHORTNAM"
+        + "Speed   " * 123
+        + "Ax\n&1000   LElev.  RElev.\n"
+    )
+    rows = "".join(f"{'0 ' * 124}{left} {right}\n" for _, left, right in np.transpose(EXPECTED))
+    np.testing.assert_allclose(read_profile(write(tmp_path, f"{text}END\n{rows}"))[0], EXPECTED)
+
+
 def test_the_last_record_may_be_filled_up(tmp_path):
     path = write(tmp_path, binary_head(0, "3, 2, 8"), COUNTS.astype("<i2").tobytes() + bytes(4))
     np.testing.assert_allclose(read_profile(path)[0], EXPECTED, atol=1e-15)

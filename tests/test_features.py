@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
+from crg_files import write_crg
 from matplotlib.path import Path as Polygon
 from scenarios import FLAT, scenario
 from surfaces import LANE, NAMES, Dressed, answers
@@ -14,6 +15,7 @@ from surfaces import LANE, NAMES, Dressed, answers
 import jounce
 from jounce.core.errors import InputError
 from jounce.terrain.dressing import Outline
+from jounce.terrain.ground_spec import GroundSpec
 from jounce.terrain.iri import iri
 from jounce.terrain.materials import PRESETS
 from jounce.terrain.query import Paving
@@ -195,6 +197,8 @@ def test_a_short_profile_of_a_few_corners_keeps_its_shape(road):
         ({"kind": "ruts", "every": 50}, "length: is missing"),
         ({"kind": "ruts", "until": 50}, "until: ends a repetition"),
         ({"kind": "patch", "at": 1, "offset": 1}, "offset: .* add a `width`"),
+        ({"kind": "pothole", "at": 1, "offset": 2.1}, " lies outside its lane or road"),
+        ({"kind": "pothole", "at": 1, "offset": 5, "lane": "all"}, " lies outside its lane"),
         ({"kind": "patch", "at": 1, "material": "tar"}, "material: unknown material"),
         ({"kind": "patch", "at": 1, "every": 0.01, "until": 9}, " over 200 shapes overlap"),
         ({"kind": "cracks", "length": 500, "every": 0.01}, " takes the features past 1,000,000"),
@@ -205,6 +209,34 @@ def test_a_short_profile_of_a_few_corners_keeps_its_shape(road):
 def test_an_error_names_the_feature(feature, message):
     with pytest.raises(InputError, match=rf"features\.2[.:]{message}"):
         Dressed({"kind": "ruts"}, feature)
+
+
+def test_a_lane_that_opens_later_takes_only_features_that_reach_it(tmp_path):
+    lane = '<lane id="{}" type="driving"><width sOffset="0" a="3.5" b="0" c="0" d="0"/></lane>'
+    sections = "".join(
+        f'<laneSection s="{s}"><right>{"".join(map(lane.format, ids))}</right></laneSection>'
+        for s, ids in [(0, [-1]), (480, [-1, -2])]
+    )
+    (path := tmp_path / "a.xodr").write_text(
+        '<OpenDRIVE><header/><road id="1" length="500" junction="-1"><planView>'
+        '<geometry s="0" x="0" y="0" hdg="0" length="500"><line/></geometry></planView>'
+        f"<lanes>{sections}</lanes></road></OpenDRIVE>"
+    )
+
+    def ground(**feature):
+        features = [{"lane": -2, **feature}]
+        return jounce.Ground.from_spec(GroundSpec(opendrive=path, features=features))
+
+    assert ground(kind="ruts").height(490, -5.25 + 0.9) == pytest.approx(-0.015)
+    with pytest.raises(InputError, match=r"features\.1: lies outside its lane"):
+        ground(kind="pothole", at=100)
+
+
+def test_on_a_crg_the_lanes_centre_is_the_route(tmp_path):
+    path = write_crg(tmp_path / "a.crg", np.zeros((21, 5)), 1.0, np.linspace(0, 4, 5))
+    features = [{"kind": "pothole", "at": 5, "track": "left"}]
+    ground = jounce.Ground.from_spec(GroundSpec(opencrg=path, features=features))
+    assert ground.height(5.3, ground.route.y[0] + 0.9) == pytest.approx(-0.05)
 
 
 def drive(*features, speed=15, duration=3):

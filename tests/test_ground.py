@@ -67,6 +67,8 @@ def read(tmp_path, text):
         "dist_m,z_mm_left,z_mm_right\n" + MILLIMETRES,
         "Distance (m),Elevation (mm) Left,Elevation (mm) Right\n" + MILLIMETRES,
         "Distance [m],Height [mm] (left),Height [mm] (right)\n" + MILLIMETRES,
+        "Dist (m),Left Elev (mm),Right Elev (mm),Center Elev (mm)\n"
+        + MILLIMETRES.replace("\n", ",7\n"),
         "distance,left,right\n(metres),(millimetres),(millimetres)\n" + MILLIMETRES,
     ],
 )
@@ -171,6 +173,19 @@ def test_three_decimals_are_not_thousands(tmp_path, separator, mark, unit, dista
     profile = read(tmp_path, "\n".join(map(separator.join, rows)).replace(".", mark))
     written = np.array(rows[1:], float).T
     np.testing.assert_allclose(profile[:2], written * [[1], [1 if unit == "m" else 0.001]])
+
+
+@pytest.mark.parametrize(
+    ("header", "metres"),
+    [
+        ("Station [ft.],Elevation [in.]", [0.3048, 0.0254]),
+        ("Station,Elevation\nft.,mils", [0.3048, 0.0000254]),
+        ("Station (US survey ft),Elevation (mil)", [1200 / 3937, 0.0000254]),
+    ],
+)
+def test_american_units(tmp_path, header, metres):
+    profile = read(tmp_path, f"{header}\n0,0\n1,1\n")
+    assert [profile.distance[1], profile.left[1]] == pytest.approx(metres, rel=1e-9)
 
 
 def test_a_texture_traces_dropouts_are_bridged(tmp_path):

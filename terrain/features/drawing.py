@@ -47,6 +47,10 @@ class Drawing:
         self._pairs = [np.empty((0, 2))]
         self._pair_count = 0
 
+    @property
+    def latest(self) -> Rows:
+        return self._tables[-1]
+
     def make_room(self, count: float) -> None:
         """Call this before building many rows."""
         if self.count + count > MOST_MARKS:

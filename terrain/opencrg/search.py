@@ -140,7 +140,8 @@ def find(surface: Surface, x: float, y: float, near_z: float) -> Hit:
     best, index = _NOWHERE, first_pass_of(cells, cell)
     while cells.passes[index].cell == cell and cells.passes[index].clearance <= best.remoteness:
         spot = _on_steps(surface, guess_row(cells.passes[index], x, y), x, y)
-        best = _better(_hit(grid, spot, near_z), best, near_z)
+        if spot.beyond <= best.remoteness:  # a lap's other end need not be sampled
+            best = _better(_hit(grid, spot, near_z), best, near_z)
         index += 1
     if best.remoteness > 0.0:
         for end in (surface.start, surface.end):

@@ -33,6 +33,7 @@ class CrossSections(NamedTuple):
 class CrgGround(Record):
     surface: Surface
     paving: Paving
+    middle: float  # the v of the route, which counts as the lane's centre
 
 
 @kernel
@@ -41,6 +42,7 @@ def query_crg(ground: CrgGround, point: GroundPoint) -> None:
     point.height, point.slope_x, point.slope_y = hit.height, hit.slope_x, hit.slope_y
     point.along_x, point.along_y = hit.along_x, hit.along_y
     on_only_road(point, hit.u, hit.v, ground.paving)
+    point.offset -= ground.middle
 
 
 class CrgSurface(Source):
@@ -49,15 +51,16 @@ class CrgSurface(Source):
     def __init__(self, path: Path, paving: Paving, apron: float) -> None:
         file = read_crg(Path(path))
         self._road = road = build_road(file)
-        model = CrgGround(surface=surface_of(road, max(apron, LEAST_APRON)), paving=paving)
-        super().__init__(Stage(query_crg, model, GroundPoint))
-        self.hashes, self.warnings = file.hashes, file.warnings
         right, left = road.v[0], road.v[-1]
         fits = right <= -HALF_VEHICLE and left >= HALF_VEHICLE
         self.route_offset = 0.0 if fits else float(right + left) / 2  # its v
+        surface = surface_of(road, max(apron, LEAST_APRON))
+        model = CrgGround(surface=surface, paving=paving, middle=self.route_offset)
+        super().__init__(Stage(query_crg, model, GroundPoint))
+        self.hashes, self.warnings = file.hashes, file.warnings
         self.is_closed = math.isfinite(road.grid.lap_end)
-        # Every border mode is level beyond the end, but for those that copy the road.
-        if self.is_closed or road.grid.u.mode in (REPEAT, MIRROR):
+        self._is_endless = self.is_closed or road.grid.u.mode in (REPEAT, MIRROR)
+        if self._is_endless:  # any other road is level beyond its end
             before, last = road.grid.line_z[-2:] if len(road.grid.line_z) > 1 else (0.0, 0.0)
             self.end_grade = float(last - before) / road.line.step
 
@@ -70,7 +73,7 @@ class CrgSurface(Source):
 
     def route(self, distance: float = 0.0) -> Route:
         start, end = self.extent(0)
-        if self.is_closed or self._road.grid.u.mode in (REPEAT, MIRROR):
+        if self._is_endless:
             end = max(end, start + min(distance, MOST_WAYPOINTS * WAYPOINT_SPACING))
         count = min(math.ceil((end - start) / WAYPOINT_SPACING), MOST_WAYPOINTS)
         u = np.linspace(start, end, count + 1)
