@@ -15,7 +15,7 @@ from jounce.core.errors import InputError
 from jounce.core.files import read_bytes
 from jounce.core.records import Floats
 from jounce.core.table import Row, lines_of
-from jounce.terrain.header import metres_per, role_of
+from jounce.terrain.header import SIDES, metres_per, role_of
 
 SIGNATURE = "ERDFILEV2"
 MAX_CHANNELS = 1000
@@ -28,7 +28,6 @@ BINARY_TYPES = {0: "<i2", 1: "<f4"}
 BY_CHANNEL = 10  # added to KEYNUM where each channel is stored whole, one after another
 
 _KEYWORDS = ("SHORTNAM", "LONGNAME", "UNITSNAM", "XUNITS", "XSTART", "GAIN", "OFFSET", "FORMAT")
-_SIDES = ("left", "right")
 _find_field_width = re.compile(r"\(\s*\d*[DEFGI](\d{1,2})(?:\.\d+)?\s*\)", re.IGNORECASE).search
 
 
@@ -198,7 +197,7 @@ class ErdFile:
         roles = self._roles
         others = [n for n, role in enumerate(roles) if role != "distance"] or [0]
         names = [self._short[number] or self._long[number] for number in others]
-        sides = {side: roles.index(side) for side in _SIDES if side in roles}
+        sides = {side: roles.index(side) for side in SIDES if side in roles}
         # One side beside another height may really be two, one of them not recognised.
         units = [self._units[number] for number in others]
         is_doubtful = len(sides) == 1 and units.count(self._units[min(sides.values())]) > 1
@@ -207,7 +206,7 @@ class ErdFile:
         if len(others) == 1 or (roles.count("height") == 1 and not sides):
             return {"height": roles.index("height") if "height" in roles else others[0]}
         if not sides and all(not name or name[-1].isdigit() for name in names):
-            return dict(zip(_SIDES, others, strict=False))
+            return dict(zip(SIDES, others, strict=False))
         row = self._entries.get("SHORTNAM") or self._entries["LONGNAME"]
         problem = f"cannot tell which of {', '.join(map(repr, names[:20]))} is which track"
         raise self._error_at(row, f"{problem}; name one LElev. and one RElev.")
@@ -263,7 +262,7 @@ def _entries(rows: list[Row]) -> dict[str, Row]:
 
 def _role(short: str, long: str) -> str:
     roles = [role_of(short), role_of(long)]
-    return next((role for role in roles if role in _SIDES), roles[0] or roles[1])
+    return next((role for role in roles if role in SIDES), roles[0] or roles[1])
 
 
 def _fields(text: str) -> list[str]:

@@ -19,9 +19,9 @@ _NAMES = set().union(
     *_ROLES.values(), {DEPTH, "track", "wheel", "path", "wheelpath", "road", "side"}
 )
 _ACROSS = {"y", "northing"}  # beside one of these, x is a map coordinate and not a distance
-_SIDES = ("left", "right")
-_USUAL_ORDER = ("distance", *_SIDES)
-_LAYOUTS = [list(_USUAL_ORDER), *(sorted(["distance", one]) for one in (*_SIDES, "height", DEPTH))]
+SIDES = ("left", "right")
+_USUAL_ORDER = ("distance", *SIDES)
+_LAYOUTS = [list(_USUAL_ORDER), *(sorted(["distance", one]) for one in (*SIDES, "height", DEPTH))]
 
 _MARKS = {'"': "in", "'": "ft"}
 _SURVEYORS_UNITS = {"mil": "thou", "mils": "thou", "us survey ft": "survey_foot"}  # as pint has them
@@ -104,7 +104,7 @@ def _usual_names(table: Table) -> list[str]:
 def _roles(names: list[str]) -> list[str]:
     """Texture scanners call their heights depths. Beside a track, a depth is something else."""
     roles = [role_of(name) for name in names]
-    if set(roles) >= set(_SIDES):  # a third height is the centre's, or a satellite receiver's
+    if set(roles) >= set(SIDES):  # a third height is the centre's, or a satellite receiver's
         return ["" if role == "height" else role for role in roles]
     if set(roles) - {"", "distance"}:
         return roles
@@ -116,7 +116,7 @@ def _check_roles(table: Table, row: Row, names: list[str], by_column: list[str])
     others = [names[number] for number in table.numeric_columns if not by_column[number]]
     # One side among other numbers may really be two, one of them not recognised.
     is_doubtful = len(roles) == 2 and any(
-        name and (set(_SIDES) & set(roles) or _ACROSS & set(_words(name))) for name in others
+        name and (set(SIDES) & set(roles) or _ACROSS & set(_words(name))) for name in others
     )
     if roles not in _LAYOUTS or is_doubtful:
         unknown = ", ".join(repr(name[:40]) for name in names[:20] if name and not role_of(name))
@@ -136,7 +136,7 @@ def role_of(name: str) -> str:
     """Empty for a column that is not used. A last word alone is no role: `speed_x`, `time_s`."""
     words = [word for word in _words(name) if not word[0].isdigit()]
     role = next((role for role, names in _ROLES.items() if names & {*words[:1], *words[:-1]}), "")
-    for side in _SIDES:
+    for side in SIDES:
         if side in words or (role == "height" and _ROLES[side] & set(words)):
             return side
     return role

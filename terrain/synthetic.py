@@ -20,21 +20,31 @@ def _metres_per_kilometre(value: object) -> float:
 
 
 Iri = Annotated[float, BeforeValidator(_metres_per_kilometre), Field(ge=0.01, le=50)]  # m/km
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
-class SyntheticRoad(Spec):
+class RandomRoughness(Spec):
+    """How rough, and which of the surfaces that are so."""
+
     road_class: Word[Literal["a", "b", "c", "d", "e", "f", "g", "h"]] | None = Field(
         default=None, alias="class"
     )
     iri: Iri | None = None
-    length: Annotated[Length, Field(ge=1, le=200_000)] = 2000.0
-    track_width: Annotated[Length, Field(ge=0.1, le=5)] = 2.0
-    seed: Annotated[int, Field(ge=0, lt=2**32)] = 1
+    seed: Seed = 1
 
     @model_validator(mode="after")
     def _one_target(self) -> Self:
         if (self.road_class is None) == (self.iri is None):
             raise ValueError("give exactly one of class and iri")
+        return self
+
+
+class SyntheticRoad(RandomRoughness):
+    length: Annotated[Length, Field(ge=1, le=200_000)] = 2000.0
+    track_width: Annotated[Length, Field(ge=0.1, le=5)] = 2.0
+
+    @model_validator(mode="after")
+    def _long_enough(self) -> Self:
         if self.iri and self.length < LEAD_IN:
             raise KeyProblem(f"a road needs {LEAD_IN:g} m to have an IRI; lengthen it", "length")
         return self

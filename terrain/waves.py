@@ -6,16 +6,13 @@ A |cos| / n^2, and five evenly spread |cos| add up to a constant within 3.5 %.
 """
 
 import math
-from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
 
 from jounce.core.kernel import inline
 from jounce.core.records import Floats, Record, Singles
-from jounce.core.schema import Spec, Word
 from jounce.core.vectors import Vec
-from jounce.terrain.synthetic import Iri
+from jounce.terrain.synthetic import RandomRoughness
 
 BANDS = 5
 SAMPLES = 2**15  # in a band's period of 1.6 km
@@ -85,19 +82,7 @@ def short_waves() -> Waves:
     return waves_of(random_bands(SHORT, HIGHEST, BANDS, [0, 0]) / math.sqrt(variance))
 
 
-class Roughness(Spec):
-    road_class: Word[Literal["a", "b", "c", "d", "e", "f", "g", "h"]] | None = Field(
-        None, alias="class"
-    )
-    iri: Iri | None = None
-    seed: Annotated[int, Field(ge=0, lt=2**32)] = 1
-
-    @model_validator(mode="after")
-    def _one_level(self) -> Self:
-        if (self.road_class is None) == (self.iri is None):
-            raise ValueError("give exactly one of class and iri")
-        return self
-
+class Roughness(RandomRoughness):
     def waves(self) -> Waves:
         from jounce.terrain.roughness import BAND, CLASS_A, CLASSES, REFERENCE  # imports scipy
 

@@ -193,6 +193,14 @@ def bend(path, radius, length, step=0.1, v=EVEN, slope=0.0, **more):
     return write_crg(path, z, step, v, phi=u / radius, slope=np.full(len(u), slope), **more)
 
 
+def test_crowded_long_sections_are_all_used(tmp_path):
+    """The C library passes over some of these, so the answer is numpy's."""
+    v, across = np.array([-2, 0.101, 0.104, 0.107, 0.11, 2]), np.linspace(0.09, 0.12, 301)
+    z = np.array([0, 1, -1, 1, -1, 0]) / 1024
+    source = load(write_crg(tmp_path / "a.crg", np.tile(z, (3, 1)), 1.0, v, mods={}))
+    np.testing.assert_allclose(heights(source, 1.0, across), np.interp(across, v, z), atol=1e-12)
+
+
 def test_a_closed_track_goes_round(tmp_path):
     path = bend(tmp_path / "a.crg", 30, 186, options={"refline_continuation": 1})
     source, u = load(path), np.linspace(-400, 400, 4001)
@@ -202,7 +210,7 @@ def test_a_closed_track_goes_round(tmp_path):
     np.testing.assert_allclose(source.place(0, u, v), expected, rtol=0, atol=TOLERANCE)
     np.testing.assert_allclose(heights(source, *expected[:2]), expected[2], rtol=0, atol=TOLERANCE)
     around = 30j + 35 * np.exp(1j * np.linspace(0, 7, 50_000))
-    assert source.is_closed
+    assert source.route(400).distance[-1] == pytest.approx(400, abs=0.1)
     assert np.isfinite(heights(source, around.real, around.imag)).all()
 
 

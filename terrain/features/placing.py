@@ -14,6 +14,7 @@ from jounce.core.schema import Fraction, KeyProblem, Length, Spec, Word
 from jounce.terrain.features.drawing import Drawing, Rows, changed, rows
 from jounce.terrain.materials import Name
 from jounce.terrain.source import Source
+from jounce.terrain.synthetic import Seed
 
 ENDLESS = 10_000.0  # m that count as the road, where the ground has no ends
 SLACK = 1e-6  # m
@@ -70,7 +71,7 @@ class Feature(Spec):
     until: Station | None = None
     scatter: Fraction = 0.0
     wander: Annotated[Length, Field(ge=0, le=100)] = 0.0
-    seed: Annotated[int, Field(ge=0, lt=2**32)] = 1
+    seed: Seed = 1
 
     @model_validator(mode="after")
     def _consistent_place(self) -> Self:

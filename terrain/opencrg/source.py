@@ -58,8 +58,7 @@ class CrgSurface(Source):
         model = CrgGround(surface=surface, paving=paving, middle=self.route_offset)
         super().__init__(Stage(query_crg, model, GroundPoint))
         self.hashes, self.warnings = file.hashes, file.warnings
-        self.is_closed = math.isfinite(road.grid.lap_end)
-        self._is_endless = self.is_closed or road.grid.u.mode in (REPEAT, MIRROR)
+        self._is_endless = math.isfinite(road.grid.lap_end) or road.grid.u.mode in (REPEAT, MIRROR)
         if self._is_endless:  # any other road is level beyond its end
             before, last = road.grid.line_z[-2:] if len(road.grid.line_z) > 1 else (0.0, 0.0)
             self.end_grade = float(last - before) / road.line.step

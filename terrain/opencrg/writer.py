@@ -4,12 +4,12 @@ from typing import BinaryIO
 
 import numpy as np
 
+from jounce.terrain.opencrg.rows import RECORD
 from jounce.terrain.profile import Profile
 from jounce.terrain.surfaces import BLEND
 from jounce.terrain.survey import mean_step
 
 SECTIONS_PER_SIDE = 3  # at BLEND and twice that apart, so each side is level as a profile's is
-RECORD = 80  # bytes, to a multiple of which the data is padded
 
 
 def write_crg(profile: Profile, title: str, file: BinaryIO) -> None:
