@@ -182,7 +182,8 @@ class Table:
             if separator in row.text and len(columns := _numeric(row, separator)) > 1
         )
         if not votes:
-            raise InputError(f"{self.path}: has no rows of two or more plain numbers; check it")
+            fix = "write them with no units, thousands separators or + as in station 12+50"
+            raise InputError(f"{self.path}: has no rows of two or more plain numbers; {fix}")
         return max(
             votes, key=lambda layout: (votes[layout], len(layout[1]) if layout[0] != "," else 0)
         )

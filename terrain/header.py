@@ -24,7 +24,7 @@ _USUAL_ORDER = ("distance", *SIDES)
 _LAYOUTS = [list(_USUAL_ORDER), *(sorted(["distance", one]) for one in (*SIDES, "height", DEPTH))]
 
 _MARKS = {'"': "in", "'": "ft"}
-_SURVEYORS_UNITS = {"mil": "thou", "mils": "thou", "us survey ft": "survey_foot"}  # as pint has them
+_SURVEYORS_UNITS = {"mil": "thou", "mils": "thou", "us survey ft": "survey_foot"}  # for pint
 _NOT_METRES = r"[mcµμ]m|(?:milli|centi|kilo)met(?:re|er)s?|ft|feet|foot|inch(?:es)?|mils?|yd|yards?"
 _BRACKETED = re.compile(r"[(\[]\s*([^)\]]*?)\s*[)\]]")
 _WORD = re.compile(r"""(?:[^\W\d_]|\?)+|\d[\d.,e/-]*\d|["']$""")
