@@ -4,13 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from jounce.analysis.export import export
+    from jounce.analysis.ride.report import report
     from jounce.core.errors import InputError
     from jounce.rt.recording import Recording
     from jounce.rt.simulation import Simulation, simulate
     from jounce.terrain.ground import Ground
 
 __version__ = "0.1.0"
-__all__ = ["Ground", "InputError", "Recording", "Simulation", "simulate"]
+__all__ = ["Ground", "InputError", "Recording", "Simulation", "export", "report", "simulate"]
 
 # Names load on first use, because importing numba takes longer than most commands do.
 _HOMES = {
@@ -18,6 +20,8 @@ _HOMES = {
     "InputError": "jounce.core.errors",
     "Recording": "jounce.rt.recording",
     "Simulation": "jounce.rt.simulation",
+    "export": "jounce.analysis.export",
+    "report": "jounce.analysis.ride.report",
     "simulate": "jounce.rt.simulation",
 }
 

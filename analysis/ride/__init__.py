@@ -1,0 +1,1 @@
+"""The ride report: one pass over a recording, and the page that shows what it found."""
