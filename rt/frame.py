@@ -38,6 +38,8 @@ class Inputs(Record):
     throttle: Annotated[float, Channel("pedal.throttle")]
     brake: Annotated[float, Channel("pedal.brake")]
     selector: Annotated[int, Channel("pedal.selector")]
+    gear: Annotated[int, Channel("pedal.gear")]
+    parking_brake: Annotated[float, Channel("pedal.parking_brake")]
     steering_angle: Annotated[float, Channel("steering.angle", "rad")]
     steering_speed: Annotated[float, Channel("steering.speed", "rad/s")]
     legs: Annotated[Array[float], LEGS, Channel("base.leg{}.position", "m")]

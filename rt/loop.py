@@ -93,6 +93,7 @@ def _read_devices(watch: Watch, inputs: Inputs) -> None:
     wheel, pedals = latest(watch, Role.WHEEL).feedback, latest(watch, Role.PEDALS).feedback
     inputs.steering_angle, inputs.steering_speed = wheel[0], wheel[1]
     inputs.throttle, inputs.brake, inputs.selector = pedals[0], pedals[1], int(pedals[2])
+    inputs.gear, inputs.parking_brake = int(pedals[3]), pedals[4]
     inputs.axes, force = (
         latest(watch, Role.TABLE).feedback,
         latest(watch, Role.ACCELEROMETER).feedback,

@@ -9,7 +9,7 @@ import psutil
 import pyarrow as pa
 
 from jounce.core.channels import Column
-from jounce.core.constants import TICK
+from jounce.core.constants import TICK, Selector
 from jounce.core.errors import InputError, suggest
 from jounce.core.files import Source
 from jounce.core.kernel import kernel
@@ -26,6 +26,8 @@ from jounce.rt.states import CueSource, Fault, State, describe_fault
 from jounce.rt.tick import World, has_ground, tick
 from jounce.rt.world import Setup, build_world, load_ground
 from jounce.terrain.ground import Ground
+
+SELECTOR_POSITIONS = {position.name.lower(): position for position in Selector}
 
 
 def advance(world: World, ground: Ground, batch: Batch, ticks: int) -> int:
@@ -137,6 +139,7 @@ class Simulation:
         world.duration, world.ends_on_arrival, self.ground = 0, False, setup.ground
         self._inputs, self._frame = world.frame.inputs, words(world.frame)
         self._is_cab = (self._inputs.cab_pedals, self._inputs.cab_steering)
+        self._gear_count = len(setup.scenario.vehicle.powertrain.gears) or 1
         columns = setup.columns(with_clock=False)
         self._columns = {column.name: column for column in columns}
         self._schema = make_schema(
@@ -152,12 +155,18 @@ class Simulation:
         throttle: float | None = None,
         brake: float | None = None,
         steering: float | None = None,
+        selector: str | None = None,
+        gear: int | None = None,
+        parking_brake: float | None = None,
         cue: Sequence[float] | None = None,
     ) -> Snapshot:
         """Advance by ticks of 0.5 ms, and return the state after the last.
 
-        The pedals go from 0 to 1, and giving either takes over both. `steering` is the steering
-        wheel's angle in radians, positive to the left. What is left out is the scenario's driver's.
+        The pedals and the parking brake go from 0 to 1. `selector` is "drive", "neutral", "reverse"
+        or "park", and `gear` one to hold in drive, from 1. Giving any of these five takes over all
+        of them for this call: released, in drive and shifting by itself unless you say otherwise.
+        `steering` is the steering wheel's angle in radians, positive to the left. What is not taken
+        over is the scenario's driver's.
         `cue` is a pose for the rig in place of the washout's: surge, sway, heave, roll, pitch, yaw.
         Raises RuntimeError once the vehicle has left the map, rolled over, crashed or diverged.
         """
@@ -165,6 +174,7 @@ class Simulation:
             raise InputError(f"ticks must be a whole number of 0.5 ms steps, not {ticks}")
         ticks = int(ticks)
         self._set_controls(throttle, brake, steering)
+        self._set_levers(selector, gear, parking_brake)
         self._set_cue(cue)
         while ticks and self._world.sequencer.fault == Fault.NONE:
             room = BATCH - self._batch.count
@@ -207,6 +217,24 @@ class Simulation:
         inputs.cab_steering = self._is_cab[1] or steering is not None
         inputs.throttle, inputs.brake = pedals
         inputs.steering_angle = steering or 0.0
+
+    def _set_levers(self, selector: str | None, gear: int | None, parking: float | None) -> None:
+        inputs = self._inputs
+        if selector is None and gear is None and parking is None:
+            inputs.selector, inputs.gear, inputs.parking_brake = Selector.DRIVE, 0, 0.0
+            return
+        position = SELECTOR_POSITIONS.get("drive" if selector is None else str(selector).lower())
+        if position is None:
+            raise InputError(f"selector must be {', '.join(SELECTOR_POSITIONS)}; not {selector!r}")
+        if (gear or 0) not in range(self._gear_count + 1):
+            raise InputError(
+                f"gear must be 1 to {self._gear_count}, or 0 to shift by itself, not {gear!r}; "
+                'for reverse pass selector="reverse"'
+            )
+        if not 0 <= (parking or 0.0) <= 1:
+            raise InputError(f"parking_brake must be from 0 to 1, not {parking}")
+        inputs.selector, inputs.gear, inputs.parking_brake = position, gear or 0, parking or 0.0
+        inputs.cab_pedals = True
 
     def _set_cue(self, cue: Sequence[float] | None) -> None:
         if cue is not None:

@@ -6,7 +6,7 @@ It reads `frame.inputs` and nothing else from outside, so the real-time loop, `s
 
 import math
 
-from jounce.core.constants import GRAVITY, TICK
+from jounce.core.constants import GRAVITY, TICK, Selector
 from jounce.core.kernel import inline, kernel
 from jounce.core.lanes import clamp
 from jounce.core.records import Record
@@ -15,9 +15,9 @@ from jounce.core.stage import Stage, run_stage
 from jounce.core.vectors import Z_AXIS, ZERO
 from jounce.models.autopilot import Autopilot, drive
 from jounce.models.motion.washout import CuePort
-from jounce.models.vehicle.port import Condition, VehiclePort
+from jounce.models.vehicle.port import Condition, Controls, VehiclePort
 from jounce.rt import outputs
-from jounce.rt.frame import Frame
+from jounce.rt.frame import Frame, Inputs
 from jounce.rt.limiters import are_at_rest
 from jounce.rt.outputs import Outputs
 from jounce.rt.sequencer import Sequencer, park, sequence, trip
@@ -98,10 +98,7 @@ def _drive(world: World) -> None:
         trip(world.sequencer, Fault.GROUND_LATE, 0)
         return
     drive(world.autopilot, port, port.controls)
-    if frame.inputs.cab_pedals:
-        port.controls.throttle = clamp(frame.inputs.throttle, 0.0, 1.0)
-        port.controls.brake = clamp(frame.inputs.brake, 0.0, 1.0)
-    port.controls.selector = frame.inputs.selector if frame.inputs.cab_pedals else 0
+    _take_pedals(frame.inputs, port.controls)
     if frame.inputs.cab_steering:
         port.controls.steering = expected_angle(world.outputs.feel, frame.inputs)
     run_stage(world.vehicle, port)
@@ -117,6 +114,18 @@ def _drive(world: World) -> None:
     world.is_over = world.is_over or world.driven == world.duration or world.stood > LINGER
     if world.driven == world.duration and world.ends_on_arrival and world.stood == 0.0:
         trip(world.sequencer, Fault.STUCK, 0)
+
+
+@inline
+def _take_pedals(inputs: Inputs, controls: Controls) -> None:
+    """The levers go with the pedals. The autopilot stays in drive, and lets the gearbox choose."""
+    if inputs.cab_pedals:
+        controls.throttle = clamp(inputs.throttle, 0.0, 1.0)
+        controls.brake = clamp(inputs.brake, 0.0, 1.0)
+        controls.parking_brake = clamp(inputs.parking_brake, 0.0, 1.0)
+        controls.selector, controls.gear = inputs.selector, inputs.gear
+    else:
+        controls.selector, controls.gear, controls.parking_brake = Selector.DRIVE.value, 0, 0.0
 
 
 @inline

@@ -53,9 +53,9 @@ def test_it_also_holds_on_a_profile_that_climbs(road):
 
 def test_released_it_rolls_down_a_grade():
     sim = jounce.Simulation(scenario({**FLAT, "grade": -0.1}, speed=0))
-    sim.step(600, brake=0)
-    gained = -sim["vehicle.speed"] + sim.step(1000, brake=0)["vehicle.speed"]
-    slope, spinning_mass = math.atan(0.1), 6 * 46 / 0.65**2
+    sim.step(1000, selector="neutral")
+    gained = -sim["vehicle.speed"] + sim.step(1000, selector="neutral")["vehicle.speed"]
+    slope, spinning_mass = math.atan(0.1), (6 * 46 + 0.5 * 7.6**2) / 0.65**2
     expected = MASS * GRAVITY * (math.sin(slope) - 0.01) / (MASS + spinning_mass)
     assert gained / 0.5 == pytest.approx(expected, rel=0.03)
 
@@ -240,7 +240,7 @@ def test_a_rollover_parks_the_rig_within_its_limits(road):
 
 def test_a_hill_that_cannot_be_climbed_ends_the_run(road, truck):
     height = [0, 0, 30, 30]
-    truck["powertrain"]["gears"] = [1.2]
+    truck["powertrain"]["gears"] = [0.6]
     run = jounce.simulate(scenario(road([0, 30, 130, 200], height, height), 5, truck))
     assert "did not reach" in run.faults[0]
 
@@ -269,7 +269,7 @@ def test_a_wheel_too_light_for_the_tick_is_refused(truck):
         ("tyre", {"slip_stiffness": 390_000}, "slip_stiffness: .* by nominal_load"),
         ("tyre", {"cornering_stiffness": 0.13}, "cornering_stiffness: .* per radian"),
         ("tyre", {"vertical_stiffness": 750}, "vertical_stiffness: .* add N/mm"),
-        ("powertrain", {"idle": 600, "downshift": 1100, "upshift": 1900}, "idle: .* add rpm"),
+        ("powertrain", {"downshift": 1100, "upshift": 1900}, "upshift: .* add rpm"),
     ],
 )
 def test_a_slip_of_units_is_named(truck, part, values, message):

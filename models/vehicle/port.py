@@ -8,6 +8,7 @@ from jounce.core.records import Array, Record
 from jounce.core.vectors import Vec
 
 MAX_WHEELS = 12
+MAX_GEARS = 18
 MAX_SENSORS = 8
 
 
@@ -24,6 +25,8 @@ class Controls(Record):
     brake: Annotated[float, Channel("driver.brake")]  # 0 to 1
     steering: Annotated[float, Channel("driver.steering", "rad")]  # at the steering wheel, + left
     selector: Annotated[int, Channel("driver.selector")]  # a Selector
+    gear: Annotated[int, Channel("driver.gear")]  # to hold in drive; 0 lets the gearbox choose
+    parking_brake: Annotated[float, Channel("driver.parking_brake")]  # 0 to 1
 
 
 class WheelState(Record):
@@ -42,7 +45,11 @@ class WheelState(Record):
 
 class PowertrainState(Record):
     engine_speed: Annotated[float, Channel("engine.speed", "rad/s")]
-    gear: Annotated[int, Channel("engine.gear")]
+    engine_torque: Annotated[float, Channel("engine.torque", "N*m")]
+    power: Annotated[float, Channel("engine.power", "W")]
+    gear: Annotated[int, Channel("engine.gear")]  # -1 is reverse, and 0 neutral
+    drive_torque: Annotated[float, Channel("driveline.torque", "N*m")]  # at all the wheels together
+    abs_wheels: Annotated[int, Channel("abs.wheels")]  # how many it is releasing
 
 
 class SensorState(Record):

@@ -1,20 +1,19 @@
-"""An engine, a slipping launch clutch, an automatic gearbox and open differentials."""
+"""A combustion engine: a torque map, with governors for idle and for top speed."""
 
 from itertools import pairwise
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+import numpy as np
+from pydantic import BeforeValidator, Field, model_validator
 
-from jounce.core.constants import TICK, Selector
-from jounce.core.curve import Curve, evaluate, fill_curve
+from jounce.core.constants import TICK
+from jounce.core.curve import Curve, Table, evaluate, fill_curve
 from jounce.core.filters import Section, filtered, low_pass
 from jounce.core.kernel import inline
-from jounce.core.lanes import LANES, clamp, lane, maximum
-from jounce.core.records import Array, Record
+from jounce.core.lanes import LANES, clamp, lane, maximum, minimum
+from jounce.core.records import Array, Record, Wide
 from jounce.core.schema import (
-    LARGEST,
     AngularSpeed,
-    Fraction,
     KeyProblem,
     NonNegative,
     Number,
@@ -22,99 +21,143 @@ from jounce.core.schema import (
     Rows,
     Spec,
     Torque,
+    quantity,
 )
-from jounce.models.vehicle.port import Controls
 
-MAX_GEARS = 18
-RESPONSE = 2.0  # Hz: torque follows the pedal and the gear through this critically damped filter
-SHIFT_DWELL = 1.0  # s between shifts
-SHIFT_MARGIN = 0.9  # a downshift must land below this share of the upshift speed, or it hunts
+RESPONSE = 3.0  # Hz: torque follows the pedal through this critically damped filter
+DROOP = 0.1  # the share of its idle speed that it loses before the governor gives full throttle
+OVERRUN = 0.5  # the share above idle at which the governor has shut off the fuel
+CUT_OFF = 0.02  # the share beyond the table's last speed at which the limiter has
+FASTEST_IDLE = 300.0  # rad/s: no engine idles this fast, and none as slowly as 300 rpm
+FASTEST = 2200.0  # rad/s, or 21 000 rpm
+
+Inertia = Annotated[float, quantity("kg*m^2")]
+TorqueTable = Rows[tuple[AngularSpeed, Torque]]
 
 
-class PowertrainSpec(Spec):
-    torque: Rows[tuple[AngularSpeed, Torque]]
-    drag: NonNegative[Torque]
-    idle: Positive[AngularSpeed]
-    launch: Positive[AngularSpeed]
-    upshift: Positive[AngularSpeed]
-    downshift: Positive[AngularSpeed]
-    gears: Annotated[list[Positive[Number]], Field(min_length=1, max_length=MAX_GEARS)]
-    final_drive: Positive[Number]
-    efficiency: Positive[Fraction] = 0.88
-    torque_limit: Positive[Torque] = LARGEST
+def _constant_table(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [(0.0, value), (1.0, value)]
+
+
+class PartThrottle(Spec):
+    throttle: Annotated[Number, Field(gt=0, lt=1)]
+    torque: TorqueTable
+
+
+class EngineSpec(Spec):
+    torque: TorqueTable  # at the flywheel, at full throttle
+    losses: Annotated[  # its braking torque with the throttle shut
+        Rows[tuple[AngularSpeed, NonNegative[Torque]]], BeforeValidator(_constant_table)
+    ]
+    part_throttle: Annotated[tuple[PartThrottle, ...], Field(max_length=LANES - 2)] = ()
+    inertia: Positive[Inertia]
+    idle: Annotated[AngularSpeed, Field(ge=1)]
 
     @model_validator(mode="after")
-    def _ordered(self) -> Self:
-        if any(higher >= lower for lower, higher in pairwise(self.gears)):
-            raise KeyProblem("list the reductions from the largest to the smallest", "gears")
-        if not self.idle <= self.downshift < self.upshift:
-            raise KeyProblem("must lie between idle and upshift", "downshift")
+    def _runs(self) -> Self:
+        if self.idle > FASTEST_IDLE:
+            message = f"is over {FASTEST_IDLE:g} rad/s; if engine speeds are in rpm, add rpm"
+            raise KeyProblem(message, "idle")
+        if not self.idle < self.top_speed <= FASTEST:
+            message = f"must end between idle and {FASTEST:g} rad/s; if speeds are in rpm, add rpm"
+            raise KeyProblem(message, "torque")
+        if self.idle_torque <= 0:
+            raise KeyProblem("must be above zero at idle, or the engine cannot run", "torque")
+        for row, (before, after) in enumerate(pairwise(self.part_throttle), start=1):
+            if after.throttle <= before.throttle:
+                raise KeyProblem("must increase down the list", "part_throttle", row, "throttle")
         return self
 
+    @property
+    def top_speed(self) -> float:
+        return self.torque[-1][0]
 
-class Powertrain(Record):
-    full_torque: Curve
-    drag: float
+    @property
+    def peak(self) -> float:
+        return max(torque for _, torque in self.torque)
+
+    @property
+    def idle_torque(self) -> float:
+        return float(np.interp(self.idle, *np.transpose(self.torque)))
+
+
+def steepest(table: Table) -> float:
+    x, y = np.transpose(table)
+    return float(np.abs(np.diff(y) / np.diff(x)).max())
+
+
+class Engine(Record):
+    rows: Curve  # a lane for each throttle opening, from shut to full
+    first_speeds: Wide[float]  # beyond these a row is level
+    last_speeds: Wide[float]
+    openings: Annotated[Array[float], LANES]
+    full_row: int
     idle: float
-    launch: float  # the speed at which the clutch holds the engine at full throttle
-    upshift: float
-    downshift: float
-    efficiency: float
-    torque_limit: float  # at all the wheels together, to protect the driveline in low gears
-    gear_count: int
-    reductions: Annotated[Array[float], MAX_GEARS]  # engine to wheels
+    governor: float  # N m per rad/s below idle
+    overrun_rate: float  # these two are per rad/s
+    cut_off_rate: float
+    cut_off: float
+    inertia: float
     response: Section
     # State.
-    gear: int
-    since_shift: float
-    engine_speed: float
-    most: float  # torque at all the wheels together, at full throttle
-    least: float  # and with the throttle shut
+    speed: float
+    drag: float  # the torque with no fuel
+    shut: float  # with the pedal released
+    full: float  # and with it pressed
 
 
-def make_powertrain(spec: PowertrainSpec, wheel_spin: float) -> Powertrain:
-    """Start in the lowest gear that can hold the wheels' spin."""
-    reductions = [gear * spec.final_drive for gear in spec.gears]
-    too_low = sum(wheel_spin * reduction > spec.upshift for reduction in reductions[:-1])
-    powertrain = Powertrain(
-        **spec.model_dump(exclude={"torque", "gears", "final_drive"}),
-        gear_count=len(reductions),
-        reductions=reductions,
+def make_engine(spec: EngineSpec, speed: float, load_slope: float) -> Engine:
+    """`load_slope` is the most that its load changes with its speed, in N m per rad/s."""
+    drag = [(at, -torque) for at, torque in spec.losses]
+    rows = [drag, *(part.torque for part in spec.part_throttle), spec.torque]
+    lanes = rows + [spec.torque] * (LANES - len(rows))
+    governor, worst_drag = spec.idle_torque / (DROOP * spec.idle), max(t for _, t in spec.losses)
+    limiter = (max(0.0, spec.torque[-1][1]) + worst_drag) / (CUT_OFF * spec.top_speed)
+    slope = max(map(steepest, rows)) + max(governor, limiter, worst_drag / (OVERRUN * spec.idle))
+    engine = Engine(
+        first_speeds=[row[0][0] for row in lanes],
+        last_speeds=[row[-1][0] for row in lanes],
+        openings=[0.0, *(part.throttle for part in spec.part_throttle), 1.0],
+        full_row=len(rows) - 1,
+        idle=spec.idle,
+        governor=governor,
+        overrun_rate=1 / (OVERRUN * spec.idle),
+        cut_off_rate=1 / (CUT_OFF * spec.top_speed),
+        cut_off=(1 + CUT_OFF) * spec.top_speed,
+        inertia=max(spec.inertia, (slope + load_slope) * TICK),  # any less would overshoot
         response=low_pass(RESPONSE, 1.0),
-        gear=too_low,
+        speed=max(speed, spec.idle),
     )
-    fill_curve(powertrain.full_torque, [spec.torque] * LANES)
-    return powertrain
+    fill_curve(engine.rows, lanes)
+    return engine
 
 
 @inline
-def drive_torque(train: Powertrain, controls: Controls, wheel_spin: float) -> float:
-    """The torque at all driven wheels together, given their mean spin. Reverse is first gear."""
-    throttle, is_reverse = controls.throttle, controls.selector == Selector.REVERSE
-    direction = -1.0 if is_reverse else 1.0 if controls.selector == Selector.DRIVE else 0.0
-    _shift(train, 0.0 if is_reverse else wheel_spin)
-    reduction = train.reductions[train.gear]
-    shaft = wheel_spin * direction * reduction
-    train.engine_speed = maximum(shaft, train.idle + throttle * (train.launch - train.idle))
-    full = lane(evaluate(train.full_torque, maximum(shaft, train.launch))[0], 0)
-    engaged = clamp(shaft / train.idle - 1.0, 0.0, 1.0)
-    train.least = -train.drag * engaged * reduction
-    train.most = clamp(full * reduction * train.efficiency, train.least, train.torque_limit)
-    return filtered(
-        train.response, (train.least + throttle * (train.most - train.least)) * direction
-    )
+def engine_torque(engine: Engine, pedal: float, limit: float) -> float:
+    """The pedal's travel spans the torques up to `limit`, so that none of it is dead."""
+    speed = engine.speed
+    rows = evaluate(engine.rows, clamp(speed, engine.first_speeds, engine.last_speeds))[0]
+    drag, full = lane(rows, 0), lane(rows, engine.full_row)
+    shut = drag * minimum(1.0, (speed - engine.idle) * engine.overrun_rate)
+    if speed < engine.idle:
+        shut = minimum(maximum(0.0, full), (engine.idle - speed) * engine.governor)
+
+    reach = clamp((engine.cut_off - speed) * engine.cut_off_rate, 0.0, 1.0)
+    if full > limit and full > shut:
+        reach = minimum(reach, maximum(0.0, limit - shut) / (full - shut))
+    engine.drag, engine.shut, engine.full = drag, shut, shut + reach * maximum(0.0, full - shut)
+
+    opening = clamp(filtered(engine.response, pedal), 0.0, 1.0) * reach
+    torque = drag + opening * (full - drag)
+    if engine.full_row > 1:
+        torque = _between_rows(engine, rows, opening)
+    return clamp(torque + (1.0 - opening) * (shut - drag), shut, engine.full)
 
 
 @inline
-def _shift(train: Powertrain, wheel_spin: float) -> None:
-    train.since_shift += TICK
-    if train.since_shift < SHIFT_DWELL:
-        return
-    shaft = wheel_spin * train.reductions[train.gear]
-    lower_shaft = wheel_spin * train.reductions[max(0, train.gear - 1)]
-    if shaft > train.upshift and train.gear + 1 < train.gear_count:
-        train.gear += 1
-        train.since_shift = 0.0
-    elif shaft < train.downshift and lower_shaft < SHIFT_MARGIN * train.upshift and train.gear > 0:
-        train.gear -= 1
-        train.since_shift = 0.0
+def _between_rows(engine: Engine, rows: float, opening: float) -> float:
+    row = 1
+    while row < engine.full_row and opening > engine.openings[row]:
+        row += 1
+    share = (opening - engine.openings[row - 1]) / (engine.openings[row] - engine.openings[row - 1])
+    return lane(rows, row - 1) + share * (lane(rows, row) - lane(rows, row - 1))

@@ -21,16 +21,25 @@ steering:
   assist: 0.94                    # the share of the rack's force that the driver does not feel
 
 powertrain:
-  # Full throttle, by engine speed. Speeds can be written as, say, 1200 rpm.
-  torque: [[63, 1100], [105, 1900], [126, 2100], [157, 1950], [188, 1685], [220, 1380], [232, 0]]
-  drag: 140                       # with the throttle shut
-  idle: 63
-  launch: 120                     # the clutch slips below this speed
+  engine:
+    # Full throttle, by engine speed. Speeds can be written as, say, 1200 rpm.
+    torque: [[63, 1100], [105, 1900], [126, 2100], [157, 1950], [188, 1685], [220, 1380], [232, 0]]
+    losses: [[63, 80], [232, 200]]  # its braking with the throttle shut
+    inertia: 3
+    idle: 63
+  converter:                      # by turbine speed over pump speed
+    k_factor: [[0, 3.9], [0.5, 4], [0.8, 4.4], [0.9, 5.2], [0.96, 8], [1, 25]]
+    torque_ratio: [[0, 1.9], [0.5, 1.4], [0.88, 1], [1, 1]]
+    lockup: 100                   # turbine speed, from second gear on
+  gears: [7.63, 3.51, 1.91, 1.43, 1.0, 0.74, 0.64]
+  reverse: 4.8
   upshift: 200
   downshift: 120
-  gears: [7.63, 3.51, 1.91, 1.43, 1.0, 0.74, 0.64]
+  input_inertia: 0.2
+  shaft_inertia: 0.5
+  transfer_case: {differential: open}
   final_drive: 7.6                # transfer case and axles together
-  torque_limit: 45000             # at all the wheels together: enough for a 60 % grade
+  torque_limit: 50000             # at all the wheels together: enough for a 60 % grade
 
 tyre:                             # 16.00R20
   radius: 0.67

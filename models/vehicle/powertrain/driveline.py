@@ -1,0 +1,101 @@
+"""The stage for an engine that drives through a gearbox and differentials.
+
+Two things turn: the engine, and the gearbox with all that follows it. The second is the flywheel of
+a shaft to the wheels. The coupling's torque between the two is solved for, not stepped.
+"""
+
+from jounce.core.constants import TICK
+from jounce.core.kernel import inline, kernel
+from jounce.core.lanes import clamp, maximum
+from jounce.core.records import Record
+from jounce.models.vehicle.powertrain.brakes import Brakes, apply_brakes
+from jounce.models.vehicle.powertrain.compliance import Shaft, load_on, mobility, turn
+from jounce.models.vehicle.powertrain.coupling import Coupling, capacity
+from jounce.models.vehicle.powertrain.differentials import Differentials, gather_speed, share_torque
+from jounce.models.vehicle.powertrain.engine import Engine, engine_torque
+from jounce.models.vehicle.powertrain.gearbox import NEUTRAL, Gearbox, shift
+from jounce.models.vehicle.powertrain.port import DrivePort
+
+LAST_SLIP = 0.03  # s in which the coupling's slip dies away, so that sticking is no step in torque
+MATCHING = 0.1  # s in which the engine tries to reach the next gear's speed while the drive is open
+TOUCHED = 0.05  # of a pedal's travel
+
+
+class Driveline(Record):
+    engine: Engine
+    coupling: Coupling
+    gearbox: Gearbox
+    efficiency: float
+    torque_limit: float  # at all the wheels together
+    input_inertia: float
+    output_inertia: float  # as the wheels feel it
+    shaft: Shaft
+    differentials: Differentials
+    brakes: Brakes
+    # State.
+    taken: float  # the coupling's torque on the engine
+    slip: float  # the engine's speed less the gearbox's
+
+
+@kernel
+def drive_through_gears(line: Driveline, port: DrivePort) -> None:
+    engine, coupling, box, controls = line.engine, line.coupling, line.gearbox, port.controls
+    spin, before = gather_speed(line.differentials, port), box.reduction
+    shift(box, controls, line.shaft.speed)
+    if coupling.can_creep and maximum(controls.throttle, controls.brake) > TOUCHED:
+        coupling.is_creeping = True
+
+    speed = line.shaft.speed * box.reduction
+    leverage = abs(box.reduction) * coupling.multiplication * line.efficiency
+    pedal = controls.throttle * (1.0 if box.next_gear == NEUTRAL else box.engagement)
+    asked = engine_torque(engine, pedal, line.torque_limit / maximum(1e-9, leverage))
+    matching = _matching(line, speed, line.shaft.speed * (box.reduction - before))
+    torque = clamp(asked + matching, engine.drag, engine.full)
+    most = capacity(coupling, engine, box.gear, speed, asked) * box.engagement
+    delivered = _turn_both(line, torque, most, spin)
+
+    share_torque(line.differentials, delivered, port)
+    apply_brakes(line.brakes, port)
+    port.most, port.least = engine.full * leverage, engine.shut * leverage
+    state = port.state
+    state.engine_speed, state.engine_torque, state.gear = engine.speed, torque, box.gear
+    state.power, state.drive_torque = torque * engine.speed, delivered
+
+
+@inline
+def _matching(line: Driveline, speed: float, jump: float) -> float:
+    """The torque with which the engine follows a shift, rather than be dragged by the wheels.
+
+    `speed` is that of the gearbox's input, and `jump` what the shift has added to it in this tick.
+    """
+    engine, box = line.engine, line.gearbox
+    if box.engagement == 1.0:
+        return engine.inertia * line.coupling.lock * jump * (1 / TICK)
+    if box.gear == NEUTRAL or box.next_gear == NEUTRAL:
+        return 0.0
+    shortfall = maximum(speed, engine.idle) - engine.speed
+    return engine.inertia * (1.0 - box.engagement) * shortfall * (1 / MATCHING)
+
+
+@inline
+def _turn_both(line: Driveline, torque: float, most: float, spin: float) -> float:
+    """Step the engine and the gearbox, and return the torque at the wheels.
+
+    The coupling takes the torque that would let its slip die away, or else the most that it can.
+    So it never overshoots, however stiff it is.
+    """
+    engine, shaft, box = line.engine, line.shaft, line.gearbox
+    losses = line.efficiency if line.taken >= 0.0 else 1.0 / line.efficiency
+    leverage = box.reduction * line.coupling.multiplication * losses
+    inertia = line.output_inertia + line.input_inertia * box.reduction**2 * box.engagement
+    engine_give, shaft_give = TICK / engine.inertia, mobility(shaft, inertia)
+
+    load = load_on(shaft, spin)
+    free = engine.speed + torque * engine_give - (shaft.speed - load * shaft_give) * box.reduction
+    excess = free - line.slip * (1.0 - TICK / LAST_SLIP)
+    line.taken = clamp(excess / (engine_give + shaft_give * leverage * box.reduction), -most, most)
+
+    engine.speed += (torque - line.taken) * engine_give
+    delivered = turn(shaft, (line.taken * leverage - load) * shaft_give, spin)
+    line.slip = engine.speed - shaft.speed * box.reduction
+    return delivered
