@@ -65,22 +65,3 @@ def presets(json: options.Json = False) -> None:
         print(f"{kind}:")
         for name, description in described.items():
             print(f"  {name:20} {description}")
-
-
-def info(
-    vehicle: Annotated[str, typer.Argument(help="A vehicle file, or a preset's name.")],
-    json: options.Json = False,
-) -> None:
-    """Show the size of a vehicle's model, and its mass.
-
-    Example: jounce vehicle info truck-6x6
-    """
-    from jounce.models.vehicle.spec import load_vehicle
-
-    model = load_vehicle(vehicle).describe()
-    if json:
-        print_json(
-            {"bodies": model.body_count, "equations": model.equation_count, "mass": model.mass}
-        )
-    else:
-        print(model)

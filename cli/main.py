@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import jounce
-from jounce.cli import ctl, files, network, offline, ride, road, service
+from jounce.cli import ctl, files, network, offline, ride, road, service, vehicle
 from jounce.core.errors import InputError, RefusedError
 
 app = typer.Typer(
@@ -30,11 +30,7 @@ for command in (
     files.presets,
 ):
     app.command()(command)
-vehicle = typer.Typer(
-    no_args_is_help=True, help="Look at a vehicle.\n\nExample: jounce vehicle info truck-6x6"
-)
-vehicle.command()(files.info)
-app.add_typer(vehicle, name="vehicle")
+app.add_typer(vehicle.vehicle, name="vehicle")
 control = typer.Typer(
     no_args_is_help=True, help="Talk to a running controller.\n\nExample: jounce ctl status"
 )

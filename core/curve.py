@@ -9,7 +9,7 @@ from jounce.core.kernel import inline
 from jounce.core.lanes import heaviside, maximum
 from jounce.core.records import Array, Record, Wide
 
-MAX_POINTS = 32
+MAX_POINTS = 64
 
 Table = Sequence[tuple[float, float]]
 

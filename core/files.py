@@ -41,13 +41,18 @@ def presets_in(folder: Path) -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
-def load(source: Source, model: type[Model], presets: Path, folder: Path = Path()) -> Model:
-    """Validate a preset, a file or a mapping. Relative paths start from `folder`."""
+def load(
+    source: Source, model: type[Model], presets: Path, folder: Path = Path(), depth: int = 0
+) -> Model:
+    """Validate a preset, a file or a mapping. Relative paths start from `folder`.
+
+    `depth` counts the files that led to this one.
+    """
     if isinstance(source, Mapping):
-        return _validate(model, dict(source), model.__name__.lower(), folder, None)
+        return _validate(model, dict(source), model.__name__.lower(), {"folder": folder}, None)
     path = _find(str(source), presets, folder)
     root = compose(path)
-    return _validate(model, _plain(root), str(path), path.parent, root)
+    return _validate(model, _plain(root), str(path), {"folder": path.parent, "depth": depth}, root)
 
 
 def _find(name: str, presets: Path, folder: Path) -> Path:
@@ -105,10 +110,10 @@ def _plain(node: yaml.Node) -> Any:
 
 
 def _validate(
-    model: type[Model], data: Any, name: str, folder: Path, root: yaml.Node | None
+    model: type[Model], data: Any, name: str, context: dict[str, Any], root: yaml.Node | None
 ) -> Model:
     try:
-        return model.model_validate(data, context={"folder": folder})
+        return model.model_validate(data, context=context)
     except ValidationError as error:
         problems = [_explain(problem, name, root) for problem in error.errors()[:10]]
         raise InputError("\n".join(problems)) from None

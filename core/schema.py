@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -95,6 +96,23 @@ def _ascending(table: list[tuple[float, float]]) -> list[tuple[float, float]]:
         if after[0] <= before[0]:
             raise KeyProblem("the first column must increase from row to row", row)
     return table
+
+
+def by_key(key: str, kinds: Mapping[str, type[Spec]], default: str = "") -> BeforeValidator:
+    """For a mapping whose schema one of its keys chooses. Annotate a `SerializeAsAny` with it."""
+
+    def choose(data: Any, info: ValidationInfo) -> Any:
+        if not isinstance(data, dict):
+            return data
+        spelt = next((each for each in data if plain_key(each) == key), key)
+        kind = plain_key(data.get(spelt, default)).replace("_", "-")
+        if not kind:
+            raise KeyProblem(f"is missing; choose from {', '.join(kinds)}", key)
+        if kind not in kinds:
+            raise KeyProblem(f"unknown {key} {kind[:60]!r}; {suggest(kind, kinds)}", key)
+        return kinds[kind].model_validate({**data, spelt: kind}, context=info.context)
+
+    return BeforeValidator(choose)
 
 
 Positive = Annotated[T, Field(gt=0)]

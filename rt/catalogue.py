@@ -9,6 +9,7 @@ from jounce.core.files import compose, load, presets_in
 from jounce.core.output import create
 from jounce.core.schema import Spec, plain_key
 from jounce.models.vehicle import spec as vehicle
+from jounce.models.vehicle.suspensions.bench import check_travel
 from jounce.rt import rig, scenario
 from jounce.rt.wiring import load_wired_rig
 from jounce.rt.world import Setup, build_world, routed_ground
@@ -38,6 +39,10 @@ def _check_materials(name: str) -> str:
 
 def _check_vehicle(name: str) -> str:
     spec, driver = vehicle.load_vehicle(name), scenario.Driver(speed=0)
+    try:
+        check_travel(spec)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
     parked = scenario.Scenario(vehicle=spec, ground=GroundSpec(flat="asphalt"), driver=driver)
     build_world(Setup.of(name, parked, rig.load_rig("emulated")), is_raised=True)
     return f"a valid vehicle of {spec.describe()}"

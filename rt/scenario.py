@@ -58,6 +58,7 @@ class Scenario(Spec):
     driver: Driver
     start: Length | None = None
     duration: Annotated[Duration, Field(ge=0.0005, le=MAX_DURATION)] | None = None
+    integrator: Word[Literal["leapfrog", "rk2"]] = "leapfrog"
     record: Annotated[list[Word[str]], Field(max_length=500)] | None = None  # channels, with *
 
     @field_validator("vehicle", mode="before")

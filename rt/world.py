@@ -121,7 +121,10 @@ def build_world(setup: Setup, *, is_raised: bool) -> World:
     """`is_raised` starts the rig running at its neutral pose, for a run with no devices."""
     scenario, rig = setup.scenario, setup.rig
     start = _start(setup)
-    vehicle, port = build_vehicle(scenario.vehicle, setup.ground, start)
+    try:
+        vehicle, port = build_vehicle(scenario.vehicle, setup.ground, start, scenario.integrator)
+    except InputError as error:
+        raise InputError(f"{setup.name}: vehicle: {error}") from None
     world = World(
         duration=round((setup.duration or 0) * TICK_RATE),
         ends_on_arrival=scenario.duration != setup.duration,

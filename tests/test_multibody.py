@@ -110,7 +110,7 @@ class Observer:
         masses = {CHASSIS: self.description.chassis} | {
             p.name: p.mass for p in self.description.parts
         }
-        for name, (mass, centre, inertia) in masses.items():
+        for name, (mass, centre, inertia, _) in masses.items():
             first, position, last = (self.place(poses, Point(name, centre)) for poses in samples)
             velocity = (last - first) / (2 * self.mechanism.step)
             turn = Rotation.from_matrix(after[name][1] @ before[name][1].T).as_rotvec()
@@ -209,7 +209,7 @@ class MujocoTwin:
         self.origins = {CHASSIS: ZERO} | {part.name: part.joint.at for part in description.parts}
         spec.option.gravity = [0, 0, -GRAVITY]
         self._add(spec.worldbody, CHASSIS, description.chassis, ZERO).add_freejoint()
-        for name, mass, (parent, at, freedoms) in description.parts:
+        for name, mass, (parent, at, freedoms, *_) in description.parts:
             body = self._add(spec.body(parent), name, mass, at - self.origins[parent])
             (turn, slide), kinds = freedoms[0], mujoco.mjtJoint
             kind = (

@@ -3,11 +3,14 @@
 Every point and axis is given in chassis axes at the design pose, where all cut joints are closed.
 """
 
+import math
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import NamedTuple
 
 from jounce.core.curve import Table
-from jounce.core.vectors import X_AXIS, Y_AXIS, Z_AXIS, ZERO, Vec, unit
+from jounce.core.spatial import rigid_inertia
+from jounce.core.vectors import IDENTITY, ZERO, Mat, Vec, unit
 
 CHASSIS = "chassis"
 
@@ -23,6 +26,9 @@ class Joint(NamedTuple):
     parent: str
     at: Vec
     freedoms: tuple[Freedom, ...]
+    carried: tuple[Freedom, ...] = ()  # further ones, whose axes move with the first
+    spring: Table = ()  # effort against its first coordinate, by that coordinate
+    damper: Table = ()  # likewise, by its rate
 
 
 def revolute(parent: str, at: Vec, axis: Vec) -> Joint:
@@ -33,14 +39,49 @@ def prismatic(parent: str, at: Vec, axis: Vec) -> Joint:
     return Joint(parent, at, (Freedom(ZERO, unit(axis)),))
 
 
+def cylindrical(parent: str, at: Vec, axis: Vec) -> Joint:
+    return Joint(parent, at, (Freedom(ZERO, unit(axis)), Freedom(unit(axis))))
+
+
+def universal(parent: str, at: Vec, on_parent: Vec, on_child: Vec) -> Joint:
+    return Joint(parent, at, (Freedom(unit(on_parent)),), (Freedom(unit(on_child)),))
+
+
+def screw(parent: str, at: Vec, axis: Vec, lead: float) -> Joint:
+    """`lead` is the advance in one turn, positive for a right-hand thread."""
+    return Joint(parent, at, (Freedom(unit(axis), unit(axis) * (lead / math.tau)),))
+
+
 def spherical(parent: str, at: Vec) -> Joint:
-    return Joint(parent, at, (Freedom(X_AXIS), Freedom(Y_AXIS), Freedom(Z_AXIS)))
+    return Joint(parent, at, tuple(map(Freedom, IDENTITY)))
+
+
+def free(parent: str, at: Vec) -> Joint:
+    slides = tuple(Freedom(ZERO, axis) for axis in IDENTITY)
+    return Joint(parent, at, slides, spherical(parent, at).freedoms)
 
 
 class Mass(NamedTuple):
     mass: float
     centre: Vec
-    inertia: Vec  # principal moments about the centre, along the chassis axes
+    inertia: Vec  # the tensor's diagonal, about the centre and along the chassis axes
+    products: Vec = ZERO  # its entries xy, xz and yz
+
+    @property
+    def tensor(self) -> Mat:
+        (xx, yy, zz), (xy, xz, yz) = self.inertia, self.products
+        return Mat(Vec(xx, xy, xz), Vec(xy, yy, yz), Vec(xz, yz, zz))
+
+    @classmethod
+    def with_tensor(cls, mass: float, centre: Vec, tensor: Mat) -> "Mass":
+        x, y, z = tensor
+        return cls(mass, centre, Vec(x.x, y.y, z.z), Vec(x.y, x.z, y.z))
+
+    def joined(self, other: "Mass") -> "Mass":
+        mass = self.mass + other.mass
+        centre = (self.centre * self.mass + other.centre * other.mass) * (1 / mass)
+        first, second = (rigid_inertia(m.mass, m.centre - centre, m.tensor) for m in (self, other))
+        return Mass.with_tensor(mass, centre, (first + second).tensor)
 
 
 class Part(NamedTuple):
@@ -56,11 +97,22 @@ class Point(NamedTuple):
     at: Vec
 
 
+class Signal(IntEnum):
+    """What an actuator may follow."""
+
+    TIME = 0
+    STEERING = 1
+    THROTTLE = 2
+    BRAKE = 3
+    SPEED = 4
+
+
 class CutBall(NamedTuple):
     """A ball joint that closes a loop: three equations."""
 
     first: Point
     second: Point
+    name: str = ""
 
 
 class Rod(NamedTuple):
@@ -68,16 +120,22 @@ class Rod(NamedTuple):
 
     first: Point
     second: Point
+    name: str = ""
     rack: Vec = ZERO  # how far the first point moves per metre of steering rack
+    lengthened: float = 0.0  # beyond the distance between its points, m
 
 
 class Strut(NamedTuple):
-    """A spring, a damper or both. Positive force pushes the ends apart."""
+    """A spring, a damper and an actuator, or some of them. Positive force pushes the ends apart."""
 
     first: Point
     second: Point
+    name: str = ""
+    rack: Vec = ZERO
     spring: Table = ()  # force by compression from the design length
     damper: Table = ()  # force by speed of compression
+    actuator: Table = ()  # force by the signal
+    signal: Signal = Signal.TIME
 
 
 Connection = CutBall | Rod | Strut
@@ -89,6 +147,17 @@ class Description:
     parts: list[Part] = field(default_factory=list)  # parents before their children
     connections: list[Connection] = field(default_factory=list)
 
+    def tree(self) -> list[Part]:
+        """The parts, with a massless one inside each joint whose first axes carry others."""
+        parts = []
+        for name, mass, joint in self.parts:
+            if joint.carried:
+                inner = f"{name} (its joint)"
+                parts.append(Part(inner, Mass(0.0, joint.at, ZERO), joint._replace(carried=())))
+                joint = Joint(inner, joint.at, joint.carried)
+            parts.append(Part(name, mass, joint))
+        return parts
+
     @property
     def body_count(self) -> int:
         return 1 + len(self.parts)
@@ -96,7 +165,7 @@ class Description:
     @property
     def equation_count(self) -> int:
         """The size of the augmented mass matrix: coordinates plus constraints."""
-        coordinates = 6 + sum(len(part.joint.freedoms) for part in self.parts)
+        coordinates = 6 + sum(len(part.joint.freedoms) for part in self.tree())
         return coordinates + sum(map(constraint_count, self.connections))
 
     @property

@@ -12,10 +12,10 @@ from jounce.core.spatial import (
     power,
     rigid_inertia,
 )
-from jounce.core.vectors import IDENTITY, Mat, Vec, product, transpose
-from jounce.models.multibody.kinematics import locate, measure_line
+from jounce.core.vectors import IDENTITY, Vec, product, transpose
+from jounce.models.multibody.kinematics import locate, measure_line, rack_lever
 from jounce.models.multibody.solver import row_start
-from jounce.models.multibody.state import Body, Connection, Group
+from jounce.models.multibody.state import Body, Connection, Group, Mechanism, Strut
 
 
 @inline
@@ -26,10 +26,9 @@ def inertial_wrench(inertia: Inertia, twist: Spatial, bias: Spatial) -> Spatial:
 
 @inline
 def own_inertia(body: Body) -> Inertia:
-    axes, moments = body.axes, body.moments
-    scaled = Mat(axes.x * moments.x, axes.y * moments.y, axes.z * moments.z)
+    axes = body.axes
     centre = body.position + axes @ body.centre
-    return rigid_inertia(body.mass, centre, product(scaled, transpose(axes)))
+    return rigid_inertia(body.mass, centre, product(product(axes, body.tensor), transpose(axes)))
 
 
 @inline
@@ -81,23 +80,44 @@ def project(group: Group, connection: Connection, direction: Vec) -> float:
 
 
 @inline
-def add_struts(group: Group, step: float) -> None:
-    """Springs and dampers act by the trapezoid rule, which is stable however stiff they are."""
+def add_springs(mechanism: Mechanism, group: Group, step: float, implicit: float) -> None:
+    """With `implicit` as half the step, they act by the trapezoid rule, which is always stable."""
     for index in range(group.strut_count):
-        strut = group.struts[index]
-        line = strut.connection
-        measure_line(line, locate(group, line, 0.0))
-        rate = project(group, line, line.direction)
-        spring, stiffness = evaluate(strut.spring, line.design_length - line.length)
-        damper, damping = evaluate(strut.damper, -rate)
-        added_mass = maximum(0.0, (damping + stiffness * (0.5 * step)) * (0.5 * step))
-        for row in range(group.coordinate_count):
-            if line.sides[row] != 0.0:
-                lever = group.scratch[row]
-                group.equations[row].value += lever * (spring + damper) * step
-                for column in range(row + 1):
-                    entry = added_mass * lever * group.scratch[column]
-                    group.matrix[row_start(row) + column] += entry
+        _add_strut(mechanism, group, group.struts[index], step, implicit)
+    for index in range(group.spring_count):
+        joint = group.springs[index]
+        row, coordinate = joint.coordinate, group.coordinates[joint.coordinate]
+        spring, stiffness = evaluate(joint.spring, coordinate.position)
+        damper, damping = evaluate(joint.damper, coordinate.rate)
+        group.equations[row].value -= (spring + damper) * step
+        group.matrix[row_start(row) + row] += _added_mass(stiffness, damping, implicit)
+
+
+@inline
+def _added_mass(stiffness: float, damping: float, implicit: float) -> float:
+    return maximum(0.0, (damping + stiffness * implicit) * implicit)
+
+
+@inline
+def _add_strut(
+    mechanism: Mechanism, group: Group, strut: Strut, step: float, implicit: float
+) -> None:
+    line = strut.connection
+    measure_line(line, locate(group, line, mechanism.rack))
+    rate = project(group, line, line.direction)
+    parting = rate + rack_lever(group, line) * mechanism.rack_speed if strut.is_steered else rate
+    spring, stiffness = evaluate(strut.spring, line.design_length - line.length)
+    damper, damping = evaluate(strut.damper, -parting)
+    strut.force = spring + damper
+    if strut.signal >= 0:
+        strut.force += evaluate(strut.actuator, spread(mechanism.signals[strut.signal]))[0]
+    added_mass, impulse = _added_mass(stiffness, damping, implicit), strut.force * step
+    for row in range(group.coordinate_count):
+        if line.sides[row] != 0.0:
+            lever = group.scratch[row]
+            group.equations[row].value += lever * impulse
+            for column in range(row + 1):
+                group.matrix[row_start(row) + column] += added_mass * lever * group.scratch[column]
 
 
 @inline

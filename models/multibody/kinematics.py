@@ -26,6 +26,7 @@ def move_bodies(group: Group, step: float) -> None:
         turn = slide = spread(ZERO)
         for row in range(body.first_coordinate, body.end_coordinate):
             distance = group.equations[row].value * step
+            group.coordinates[row].position += distance
             turn += group.coordinates[row].turn * distance
             slide += group.coordinates[row].slide * distance
         body.turn = renormalised(compose(small_turn(turn), body.turn))
@@ -50,6 +51,12 @@ def locate(group: Group, connection: Connection, rack: float) -> Vec:
 def measure_line(connection: Connection, span: Vec) -> None:
     connection.length = norm(span)
     connection.direction = span * (1.0 / connection.length)
+
+
+@inline
+def rack_lever(group: Group, line: Connection) -> float:
+    """How much a metre of rack parts a line's ends."""
+    return dot(line.direction, group.bodies[line.first_body].axes @ line.rack)
 
 
 @inline

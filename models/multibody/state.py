@@ -14,12 +14,14 @@ from jounce.core.curve import Curve
 from jounce.core.records import Array, Record, Wide
 from jounce.core.spatial import Inertia, Spatial, Symmetric6
 from jounce.core.vectors import Mat, Quat, Vec
+from jounce.models.multibody.description import Signal
 
-MAX_GROUPS = 4
+MAX_GROUPS = 6
 MAX_BODIES = 16  # in a branch, as are the limits below
 MAX_COORDINATES = 32
 MAX_EQUATIONS = 56
 MAX_CONNECTIONS = 16
+MAX_JOINT_SPRINGS = 8
 
 
 class Body(Record):
@@ -30,7 +32,7 @@ class Body(Record):
     end_coordinate: int
     mass: Wide[float]
     centre: Wide[Vec]  # of mass, in the body's frame
-    moments: Wide[Vec]  # principal, about the centre
+    tensor: Wide[Mat]  # of inertia, about the centre
     # Relative to the parent.
     offset: Wide[Vec]
     turn: Wide[Quat]
@@ -50,6 +52,7 @@ class Coordinate(Record):
     turn: Wide[Vec]  # see description.Freedom
     slide: Wide[Vec]
     twist: Wide[Spatial]  # of the child, per unit rate
+    position: Wide[float]  # from the design pose; the rate's integral
     rate: Wide[float]
     change: Wide[float]  # of the rate, in the last step
     effort: Wide[float]  # torque or force applied across the joint for the next step
@@ -75,6 +78,16 @@ class Connection(Record):
 
 class Strut(Record):
     connection: Connection
+    is_steered: bool
+    signal: int  # that its actuator follows, or -1
+    force: Wide[float]  # in the last step
+    spring: Curve
+    damper: Curve
+    actuator: Curve
+
+
+class JointSpring(Record):
+    coordinate: int
     spring: Curve
     damper: Curve
 
@@ -97,6 +110,7 @@ class Group(Record):
     equation_count: int
     cut_count: int
     strut_count: int
+    spring_count: int
     weight: Wide[float]  # 1 in a real lane; 0 in a spare one, which shadows the first
     bodies: Annotated[Array[Body], MAX_BODIES + 1]
     coordinates: Annotated[Array[Coordinate], MAX_COORDINATES]
@@ -105,6 +119,7 @@ class Group(Record):
     scratch: Annotated[Array[Wide[float]], MAX_EQUATIONS]
     cuts: Annotated[Array[Connection], MAX_CONNECTIONS]
     struts: Annotated[Array[Strut], MAX_CONNECTIONS]
+    springs: Annotated[Array[JointSpring], MAX_JOINT_SPRINGS]
 
 
 class Chassis(Record):
@@ -123,6 +138,8 @@ class Mechanism(Record):
     step: float  # s
     gravity: Vec  # world
     rack: float  # where the steering rack will be after the next step, m
+    rack_speed: float
+    signals: Annotated[Array[float], len(Signal)]
     loop_error: float  # the widest cut-joint gap, m
     group_count: int
     chassis: Chassis

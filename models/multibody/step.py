@@ -2,6 +2,7 @@
 
 from jounce.core.kernel import inline, kernel
 from jounce.core.lanes import maximum, spread, total
+from jounce.core.records import Record
 from jounce.core.spatial import NULL, Spatial, as_matrix, invert
 from jounce.core.vectors import ZERO, compose, renormalised, rotation_matrix, small_turn
 from jounce.models.multibody import equations, kinematics, solver
@@ -15,10 +16,10 @@ MAX_PASSES = 12  # two are usual; the bound keeps the worst tick finite
 def advance(mechanism: Mechanism) -> None:
     """Advance by one step under the loads and efforts applied since the last one."""
     chassis = mechanism.chassis
-    impulse = _assemble(mechanism)
+    impulse = assemble_equations(mechanism, 0.5 * mechanism.step)
     chassis.change = NULL
     for attempt in range(MAX_PASSES):
-        chassis.change += _solve(mechanism, impulse)
+        chassis.change += solve(mechanism, impulse)
         mechanism.loop_error = 0.0
         for index in range(mechanism.group_count):
             gap = _apply_solution(mechanism, mechanism.groups[index], attempt == 0)
@@ -27,14 +28,16 @@ def advance(mechanism: Mechanism) -> None:
             break
         impulse = NULL
         for index in range(mechanism.group_count):
-            _ask_to_close(mechanism.groups[index], mechanism.step)
-    _move_chassis(chassis, mechanism.step)
+            ask_to_close(mechanism.groups[index], mechanism.step)
+    chassis.spin += chassis.change.angular
+    chassis.velocity += chassis.axes @ chassis.change.linear
+    move_chassis(chassis, mechanism.step)
     for index in range(mechanism.group_count):
         kinematics.spread_motion(mechanism, mechanism.groups[index])
 
 
 @inline
-def _assemble(mechanism: Mechanism) -> Spatial:
+def assemble_equations(mechanism: Mechanism, implicit: float) -> Spatial:
     """Build and factor the equations. Return the impulse on the vehicle as a whole."""
     chassis, step = mechanism.chassis, mechanism.step
     twist = Spatial(kinematics.present_spin(chassis), ZERO)
@@ -45,7 +48,7 @@ def _assemble(mechanism: Mechanism) -> Spatial:
         group = mechanism.groups[index]
         equations.gather_subtrees(group)
         equations.add_joints(group, step)
-        equations.add_struts(group, step)
+        equations.add_springs(mechanism, group, step, implicit)
         equations.add_constraints(group, step)
         inertia += solver.factor(group)
         load += total(group.bodies[0].load * group.weight)
@@ -56,7 +59,7 @@ def _assemble(mechanism: Mechanism) -> Spatial:
 
 
 @inline
-def _solve(mechanism: Mechanism, impulse: Spatial) -> Spatial:
+def solve(mechanism: Mechanism, impulse: Spatial) -> Spatial:
     for index in range(mechanism.group_count):
         impulse -= solver.substitute_inward(mechanism.groups[index])
     change = mechanism.chassis.compliance @ impulse
@@ -83,7 +86,7 @@ def _apply_solution(mechanism: Mechanism, group: Group, is_first_pass: bool) -> 
 
 
 @inline
-def _ask_to_close(group: Group, step: float) -> None:
+def ask_to_close(group: Group, step: float) -> None:
     for row in range(group.coordinate_count):
         group.equations[row].value = 0.0
     for row in range(group.coordinate_count, group.equation_count):
@@ -93,9 +96,7 @@ def _ask_to_close(group: Group, step: float) -> None:
 
 
 @inline
-def _move_chassis(chassis: Chassis, step: float) -> None:
-    chassis.spin += chassis.change.angular
-    chassis.velocity += chassis.axes @ chassis.change.linear
+def move_chassis(chassis: Chassis, step: float) -> None:
     chassis.position += chassis.velocity * step
     chassis.attitude = renormalised(compose(chassis.attitude, small_turn(chassis.spin * step)))
     chassis.axes = rotation_matrix(chassis.attitude)
@@ -110,3 +111,14 @@ def refresh(mechanism: Mechanism) -> None:
         kinematics.move_bodies(group, 0.0)
         kinematics.measure_gaps(group, mechanism.rack)
         kinematics.spread_motion(mechanism, group)
+
+
+class Leapfrog(Record):
+    """The default integrator as a stage. It keeps nothing of its own."""
+
+    unused: int
+
+
+@kernel
+def advance_by_leapfrog(rule: Leapfrog, mechanism: Mechanism) -> None:
+    advance(mechanism)

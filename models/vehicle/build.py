@@ -2,24 +2,34 @@
 
 import math
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jounce.core.constants import GRAVITY
 from jounce.core.filters import low_pass
+from jounce.core.records import Record
 from jounce.core.stage import Stage
-from jounce.core.vectors import Vec, from_euler, rotation_matrix
+from jounce.core.vectors import ZERO, Vec, from_euler, rotation_matrix
 from jounce.models.multibody.access import joint_of
 from jounce.models.multibody.assembly import assemble
-from jounce.models.multibody.step import refresh
-from jounce.models.vehicle.dynamics import SteeringGear, VehicleModel, step_vehicle
+from jounce.models.multibody.description import Description
+from jounce.models.multibody.runge_kutta import Midpoint, advance_by_midpoint
+from jounce.models.multibody.state import Handle, Mechanism
+from jounce.models.multibody.step import Leapfrog, advance_by_leapfrog, refresh
+from jounce.models.vehicle.dynamics import SteeringGear, VehicleModel, Wheel, step_vehicle
 from jounce.models.vehicle.envelope import make_strip
 from jounce.models.vehicle.port import Abilities, VehiclePort
 from jounce.models.vehicle.powertrain.stage import WheelFacts
-from jounce.models.vehicle.spec import Vehicle
+from jounce.models.vehicle.spec import Axle, Vehicle
+from jounce.models.vehicle.suspensions.side import Side
+from jounce.models.vehicle.suspensions.templates import Suspension
 from jounce.terrain.ground import Ground
 
 RACK_RESPONSE = 15.0  # Hz: stands for the column's compliance, and hides the encoder's steps
 FEEL_RESPONSE = 30.0  # Hz
+INTEGRATORS: dict[str, tuple[Any, type[Record]]] = {
+    "leapfrog": (advance_by_leapfrog, Leapfrog),
+    "rk2": (advance_by_midpoint, Midpoint),
+}
 
 
 class Start(NamedTuple):
@@ -33,48 +43,63 @@ class Start(NamedTuple):
 
 
 def build_vehicle(
-    spec: Vehicle, ground: Ground, start: Start
+    spec: Vehicle, ground: Ground, start: Start, integrator: str = "leapfrog"
 ) -> tuple[Stage[VehiclePort], VehiclePort]:
     """The vehicle stands in its design pose, close to equilibrium but not yet in it."""
     description = spec.describe()
-    sag = description.mass * GRAVITY / (2 * len(spec.axles) * spec.tyre.vertical_stiffness)
-    spin = start.speed / (spec.tyre.radius - sag / 3)
     mechanism, handles = assemble(description)
+    parts = {part.name: part for part in description.parts}
+    sag = spec.mass * GRAVITY / (2 * len(spec.axles) * spec.tyre.vertical_stiffness)
+    radius = spec.tyre.radius - sag / 3  # rolling
+    facts = [
+        WheelFacts(axle, parts[name].mass.centre.y, suspension.wheel.inertia[1], radius)
+        for name, axle, suspension in spec.corners()
+    ]
+    step, memory = INTEGRATORS[integrator]
     model = VehicleModel(
         seat=spec.seat,
         drag_area=spec.drag_area,
-        drag_centre=spec.chassis.centre,
+        drag_centre=spec.drag_centre or spec.chassis.centre,
         acceleration_per_torque=spec.acceleration_per_torque,
-        wheel_count=2 * len(spec.axles),
+        wheel_count=len(facts),
+        sensor_count=len(spec.sensors),
         steering=_steering_gear(spec),
-        powertrain=spec.powertrain.stage(
-            [
-                WheelFacts(
-                    a,
-                    c.wheel.centre[1] * (1 if n[-1] == "l" else -1),
-                    c.wheel.inertia[1],
-                    spec.tyre.radius - sag / 3,
-                )
-                for n, a, c in spec.corners()
-            ],
-            start.speed,
-        ),
+        powertrain=spec.powertrain.stage(facts, start.speed),
+        integrator=Stage(step, memory(), Mechanism),
         mechanism=mechanism,
     )
     model.probe.ground = ground.stage
-
-    for wheel, (name, _, corner) in zip(model.wheels, spec.corners(), strict=False):
-        wheel.handle = handles[name]
-        wheel.design_height = corner.wheel.centre[2]
-        wheel.strip = make_strip(spec.tyre.radius, spec.tyre.contact_length)
-        wheel.tyre = spec.tyre.stage(
-            corner.wheel.mass, corner.wheel.inertia[1], 1 if name[-1] == "l" else -1
-        )
-        joint_of(model.mechanism, wheel.handle).rate += wheel.handle.lanes * spin
+    for wheel, corner in zip(model.wheels, spec.corners(), strict=False):
+        _fit_wheel(wheel, spec, corner, handles)
+        joint_of(model.mechanism, wheel.handle).rate += wheel.handle.lanes * start.speed / radius
+    for sensor, place in zip(model.sensors, spec.sensors.values(), strict=False):
+        sensor.handle = handles[place.on]
+        sensor.point = Vec(*place.at) - (parts[place.on].joint.at if place.on in parts else ZERO)
 
     port = VehiclePort(abilities=_abilities(spec))
-    _stand(model, port, ground, start, spec.tyre.radius - sag - model.wheels[0].design_height)
+    lowest = min(wheel.design_height for wheel in list(model.wheels)[: len(facts)])
+    _stand(model, port, ground, start, spec.tyre.radius - sag - lowest)
     return Stage(step_vehicle, model, VehiclePort), port
+
+
+def _fit_wheel(
+    wheel: Wheel, spec: Vehicle, corner: tuple[str, Axle, Suspension], handles: dict[str, Handle]
+) -> None:
+    name, axle, suspension = corner
+    side = Side(
+        Description(spec.chassis.as_mass()),
+        name[:-1],
+        name[-1] == "r",
+        carrier=axle.on,
+        shared=suspension.shared,
+    )
+    wheel.handle, wheel.carrier = handles[name], handles[axle.on]
+    wheel.differential = handles[side.name(suspension.differential)]
+    wheel.anti_roll = axle.anti_roll
+    wheel.design_height = axle.height + suspension.wheel.centre[2]
+    wheel.strip = make_strip(spec.tyre.radius, spec.tyre.contact_length)
+    body = suspension.wheel
+    wheel.tyre = spec.tyre.stage(body.mass, body.inertia[1], -1 if side.is_right else 1)
 
 
 def _steering_gear(spec: Vehicle) -> SteeringGear:
@@ -88,15 +113,20 @@ def _steering_gear(spec: Vehicle) -> SteeringGear:
 
 def _abilities(spec: Vehicle) -> Abilities:
     first = spec.axles[0]
-    rear = [axle for axle in spec.axles if axle.steer <= 0]
-    wheelbase = first.position - fmean(axle.position for axle in rear)
-    turning_length = wheelbase / (first.steer - fmean(axle.steer for axle in rear))
+    if spec.powertrain.skid_steers:  # it turns about its middle, as a car of its length would
+        turning_length = first.position - spec.axles[-1].position
+        pivot = fmean(axle.position for axle in spec.axles)
+    else:
+        rear = [axle for axle in spec.axles if axle.steer <= 0 and axle.on == first.on]
+        wheelbase = first.position - fmean(axle.position for axle in rear or spec.axles[1:])
+        turning_length = wheelbase / (first.steer - fmean([axle.steer for axle in rear] or [0]))
+        pivot = first.position - first.steer * turning_length
     return Abilities(
         full_brake=spec.full_brake,
         steering_per_curvature=turning_length * spec.steering.ratio,
         lock=spec.steering.lock,
         front=first.position,
-        pivot=first.position - first.steer * turning_length,
+        pivot=pivot,
     )
 
 

@@ -3,7 +3,7 @@
 import math
 from typing import Annotated
 
-from jounce.core.constants import GRAVITY
+from jounce.core.constants import GRAVITY, TICK
 from jounce.core.filters import Section, filtered, slewed
 from jounce.core.kernel import inline, kernel
 from jounce.core.lanes import clamp
@@ -12,12 +12,12 @@ from jounce.core.spatial import Spatial, force_at
 from jounce.core.stage import Stage, run_stage
 from jounce.core.vectors import Z_AXIS, ZERO, Vec, cross, dot, euler_angles, norm, transpose
 from jounce.models.multibody import access
+from jounce.models.multibody.description import Signal
 from jounce.models.multibody.kinematics import present_spin, present_velocity
 from jounce.models.multibody.state import Handle, Mechanism
-from jounce.models.multibody.step import advance
 from jounce.models.vehicle.contact import Contact, to_world, touch
 from jounce.models.vehicle.envelope import Strip
-from jounce.models.vehicle.port import MAX_WHEELS, Condition, VehiclePort, WheelState
+from jounce.models.vehicle.port import MAX_SENSORS, MAX_WHEELS, Condition, VehiclePort, WheelState
 from jounce.models.vehicle.powertrain.port import DrivePort
 from jounce.terrain.query import Probe
 
@@ -31,10 +31,18 @@ HELD_SIDEWAYS = 0.8  # the share of its sideways motion that a vehicle loses on 
 
 class Wheel(Record):
     handle: Handle
+    differential: Handle  # the body that carries it
+    carrier: Handle  # the body that its suspension is on
+    anti_roll: float  # N per metre of travel more than the other side's
     design_height: float  # of the hub, chassis axes
     strip: Strip
     tyre: Stage[Contact]
     contact: Contact
+
+
+class Sensor(Record):
+    handle: Handle
+    point: Vec  # in its body's frame
 
 
 class SteeringGear(Record):
@@ -51,11 +59,15 @@ class VehicleModel(Record):
     drag_centre: Vec
     acceleration_per_torque: float  # at the wheels
     wheel_count: int
+    sensor_count: int
+    time: float  # s, which stands still on the treadmill
     probe: Probe
     steering: SteeringGear
     powertrain: Stage[DrivePort]
     drive: DrivePort
     wheels: Annotated[Array[Wheel], MAX_WHEELS]
+    sensors: Annotated[Array[Sensor], MAX_SENSORS]
+    integrator: Stage[Mechanism]
     mechanism: Mechanism
 
 
@@ -70,11 +82,13 @@ def step_vehicle(vehicle: VehicleModel, port: VehiclePort) -> None:
         if wheel.strip.is_off_map:
             port.condition = Condition.OFF_MAP
             return
+    _resist_roll(vehicle, port)
     _push_air(vehicle)
+    _signal(vehicle, port)
     _steer(vehicle, clamp(controls.steering, -port.abilities.lock, port.abilities.lock))
 
     before = mechanism.chassis.position
-    advance(mechanism)
+    run_stage(vehicle.integrator, mechanism)
     mechanism.chassis.position -= _taken_back(mechanism.chassis.position - before, port.treadmill)
     _report(vehicle, port)
 
@@ -111,14 +125,36 @@ def _load_wheel(vehicle: VehicleModel, wheel: Wheel, drive: float, state: WheelS
     run_stage(wheel.tyre, contact)
     force = to_world(frame, contact.force)
     moment = to_world(frame, contact.moment) + cross(frame.arm, force)
-    # A half shaft turns the wheel against the differential, which is on the chassis.
     access.apply_load(mechanism, wheel.handle, force, moment + motion.axis * drive)
-    chassis.load -= Spatial(transpose(chassis.axes) @ motion.axis * drive, ZERO)
+    reaction = Spatial(transpose(chassis.axes) @ motion.axis * -drive, ZERO)
+    access.apply_wrench(mechanism, wheel.differential, reaction)
 
     state.fx, state.fy, state.load = contact.force
     state.mz, state.slip, state.slip_angle = contact.moment.z, contact.slip, contact.slip_angle
     state.material, state.water = contact.material, contact.water
     state.travel = dot(motion.position - chassis.position, chassis.axes.z) - wheel.design_height
+
+
+@inline
+def _resist_roll(vehicle: VehicleModel, port: VehiclePort) -> None:
+    """A bar is a force at each hub, which leaves the two corners free to run as lanes."""
+    mechanism, states = vehicle.mechanism, port.state.wheels
+    for index in range(vehicle.wheel_count):
+        wheel = vehicle.wheels[index]
+        if wheel.anti_roll:
+            force = Z_AXIS * (wheel.anti_roll * (states[index ^ 1].travel - states[index].travel))
+            wrench = force_at(access.position_of(mechanism, wheel.handle), force)
+            access.apply_wrench(mechanism, wheel.handle, wrench)
+            access.apply_wrench(mechanism, wheel.carrier, wrench * -1.0)
+
+
+@inline
+def _signal(vehicle: VehicleModel, port: VehiclePort) -> None:
+    signals, controls = vehicle.mechanism.signals, port.controls
+    vehicle.time += 0.0 if dot(port.treadmill, port.treadmill) else TICK
+    signals[Signal.TIME.value], signals[Signal.SPEED.value] = vehicle.time, port.state.velocity.x
+    signals[Signal.THROTTLE.value], signals[Signal.BRAKE.value] = controls.throttle, controls.brake
+    signals[Signal.STEERING.value] = vehicle.steering.angle
 
 
 @inline
@@ -133,7 +169,11 @@ def _push_air(vehicle: VehicleModel) -> None:
 def _steer(vehicle: VehicleModel, angle: float) -> None:
     gear = vehicle.steering
     gear.angle = slewed(gear.angle, angle, STEERING_SPEED)
-    vehicle.mechanism.rack = filtered(gear.compliance, gear.angle) * gear.rack_per_radian
+    mechanism, rack = (
+        vehicle.mechanism,
+        filtered(gear.compliance, gear.angle) * gear.rack_per_radian,
+    )
+    mechanism.rack, mechanism.rack_speed = rack, (rack - mechanism.rack) * (1 / TICK)
 
 
 @inline
@@ -145,6 +185,9 @@ def _report(vehicle: VehicleModel, port: VehiclePort) -> None:
     state.spin = present_spin(chassis)
     state.loop_error = mechanism.loop_error
     state.seat_force = access.specific_force(mechanism, vehicle.seat)
+    for index in range(vehicle.sensor_count):
+        sensor, reading = vehicle.sensors[index], state.sensors[index]
+        reading.spin, reading.force = access.sense(mechanism, sensor.handle, sensor.point)
 
     gear, train = vehicle.steering, vehicle.drive
     torque = access.rack_force(mechanism) * gear.rack_per_radian * gear.felt_share

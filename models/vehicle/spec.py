@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property, reduce
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
 from jounce.core.constants import TICK
 from jounce.core.errors import suggest
@@ -20,19 +23,40 @@ from jounce.core.schema import (
     Number,
     Positive,
     Spec,
+    Stiffness,
     Version,
     Word,
+    folder_of,
+    plain_key,
     quantity,
 )
-from jounce.core.vectors import X_AXIS, Vec
-from jounce.models.multibody.description import Description, Mass
-from jounce.models.vehicle.port import MAX_WHEELS
+from jounce.core.vectors import ZERO, Vec
+from jounce.models.multibody.description import CHASSIS, Description, Mass
+from jounce.models.vehicle.port import MAX_SENSORS, MAX_WHEELS
 from jounce.models.vehicle.powertrain.stage import AxleDrive, PowertrainSpec
-from jounce.models.vehicle.suspension import BodySpec, DoubleAArm, Offset, Place, add_corner
+from jounce.models.vehicle.suspensions.diagnosis import (
+    FASTEST_EXPLICIT,
+    AxleFacts,
+    check_mechanism,
+    examine_axle,
+)
+from jounce.models.vehicle.suspensions.mechanism import Linkage
+from jounce.models.vehicle.suspensions.parts import (
+    BodySpec,
+    Kilograms,
+    Moment,
+    Name,
+    Offset,
+    Place,
+    Reference,
+)
+from jounce.models.vehicle.suspensions.side import Side
+from jounce.models.vehicle.suspensions.templates import AnySuspension, Suspension
 from jounce.models.vehicle.tyre import TyreSpec
 
 PRESETS = Path(__file__).parent / "presets"
-FASTEST_RINGING = 0.5 / TICK  # rad/s of a wheel on its tyre that the tick can follow
+LEAST_STEER = 0.1  # rad at the wheels per metre of rack
+MOST_LIKES = 8  # files that build on each other
 
 
 class Steering(Spec):
@@ -49,47 +73,127 @@ class Steering(Spec):
 
 class Axle(AxleDrive):
     position: Offset
+    height: Offset = 0.0
     suspension: Word[str]
+    on: Reference = CHASSIS
     preload: Force = 0.0
     steer: Annotated[Number, Field(ge=-1, le=1)] = 0.0
+    anti_roll: NonNegative[Stiffness] = 0.0
+
+    @property
+    def origin(self) -> Vec:
+        return Vec(self.position, 0.0, self.height)
 
 
-class Vehicle(Spec):
+class Payload(Spec):
+    mass: Kilograms
+    centre: Place
+    inertia: tuple[Moment, Moment, Moment] | None = None
+
+    def as_mass(self) -> Mass:
+        return Mass(self.mass, Vec(*self.centre), Vec(*self.inertia) if self.inertia else ZERO)
+
+
+class Sensor(Spec):
+    on: Reference = CHASSIS
+    at: Place
+
+
+class Vehicle(Linkage):
     version: Version = 1
     chassis: BodySpec
+    payload: Annotated[list[Payload], Field(max_length=100)] = Field(default_factory=list)
     seat: Place
     drag_area: NonNegative[Annotated[float, quantity("m^2")]] = 0.0
+    drag_centre: Place | None = None
     steering: Steering
     powertrain: PowertrainSpec
     tyre: TyreSpec
     axles: Annotated[list[Axle], Field(min_length=2, max_length=MAX_WHEELS // 2)]
-    suspensions: dict[Word[str], DoubleAArm]
-    sensors: dict[str, int] = {}
+    suspensions: Annotated[dict[Word[str], AnySuspension], Field(max_length=MAX_WHEELS)]
+    sensors: Annotated[dict[Name, Sensor], Field(max_length=MAX_SENSORS)] = Field(
+        default_factory=dict
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _like_another(cls, data: Any, info: ValidationInfo) -> Any:
+        key = isinstance(data, dict) and next((k for k in data if plain_key(k) == "like"), None)
+        if not key:
+            return data
+        depth = (info.context or {}).get("depth", 0) + 1
+        if depth > MOST_LIKES:
+            raise KeyProblem("leads round in a circle; start from a whole vehicle", "like")
+        base = load(str(data[key]), cls, PRESETS, folder_of(info), depth)
+        changes = {name: value for name, value in data.items() if name != key}
+        return _changed(
+            base.model_dump(mode="json", exclude_unset=True, exclude_none=True), changes
+        )
 
     @model_validator(mode="after")
     def _drivable(self) -> Self:
         for index, axle in enumerate(self.axles):
-            if axle.suspension not in self.suspensions:
-                fix = suggest(axle.suspension, self.suspensions)
-                raise KeyProblem(f"is not under `suspensions`; {fix}", "axles", index, "suspension")
+            for key, known in (("suspension", self.suspensions), ("on", [CHASSIS, *self.bodies])):
+                if (name := getattr(axle, key)) not in known:
+                    where = "suspensions" if key == "suspension" else "bodies"
+                    raise KeyProblem(
+                        f"is not under `{where}`; {suggest(name, known)}", "axles", index, key
+                    )
         for index, (front, rear) in enumerate(pairwise(self.axles), start=1):
             if rear.position >= front.position:
                 raise KeyProblem("list the axles from front to rear", "axles", index, "position")
         self.powertrain.check_axles(self.axles)
-        if self.axles[0].steer <= 0 or self.axles[-1].steer > 0:
+        if self.powertrain.skid_steers:
+            if any(axle.steer for axle in self.axles):
+                raise KeyProblem("no axle of a skid-steered vehicle takes `steer`", "axles")
+        elif self.axles[0].steer <= 0 or self.axles[-1].steer > 0:
             raise KeyProblem("the first axle needs `steer: 1`, and the last 0 or less", "axles")
         return self
 
     @model_validator(mode="after")
-    def _wheels_suit_tyre(self) -> Self:
-        for name, corner in self.suspensions.items():
-            mass = self.tyre.tread_mass(corner.wheel.mass, corner.wheel.inertia[1])
-            if self.tyre.carcass_stiffness / mass > FASTEST_RINGING**2:
-                message = "is too light for so stiff a tyre; include the tyre's mass and inertia"
-                raise KeyProblem(message, "suspensions", name, "wheel")
+    def _sound(self) -> Self:
+        for index, axle in enumerate(self.axles):
+            if axle.steer and abs(self.facts[axle.suspension].steer_per_rack) < LEAST_STEER:
+                message = "its suspension cannot steer; it needs a tie rod across the vehicle"
+                raise KeyProblem(message, "axles", index, "steer")
+            self._check_stiffness(index, axle)
+        description = self.describe()
+        if self.bodies or self.links:
+            with _below("bodies"):
+                check_mechanism(description)
+        names = [CHASSIS, *(part.name for part in description.parts)]
+        for name, sensor in self.sensors.items():
+            if sensor.on not in names:
+                raise KeyProblem(f"is no body; {suggest(sensor.on, names)}", "sensors", name, "on")
         return self
 
-    def corners(self) -> Iterator[tuple[str, Axle, DoubleAArm]]:
+    def _check_stiffness(self, index: int, axle: Axle) -> None:
+        wheel, tyre = self.suspensions[axle.suspension].wheel, self.tyre
+        # With no suspension a tyre bears on the chassis, which is lighter at its corners.
+        rigid = 3 * 2 * len(self.axles) / self.chassis.mass
+        mobility = self.facts[axle.suspension].hub_mobility or rigid
+        rates = (
+            tyre.carcass_stiffness / tyre.tread_mass(wheel.mass, wheel.inertia[1]),
+            tyre.vertical_stiffness * mobility,
+        )
+        if max(rates) > FASTEST_EXPLICIT**2 or tyre.vertical_damping * mobility * TICK > 1:
+            message = "is too light for so stiff a tyre; include the tyre's mass and inertia"
+            raise KeyProblem(message, "suspensions", axle.suspension, "wheel")
+        if (tyre.vertical_stiffness + 2 * axle.anti_roll) * mobility > FASTEST_EXPLICIT**2:
+            raise KeyProblem("is too stiff for the step; soften it", "axles", index, "anti_roll")
+
+    @cached_property
+    def facts(self) -> dict[str, AxleFacts]:
+        """By suspension."""
+        facts = {}
+        for name, suspension in self.suspensions.items():
+            with _below("suspensions", name):
+                alone = Description(self.chassis.as_mass())
+                add_axle(suspension, Side(alone, "1", rack=1.0))
+                facts[name] = examine_axle(alone, ("1l", "1r"))
+        return facts
+
+    def corners(self) -> Iterator[tuple[str, Axle, Suspension]]:
         """Each wheel's name, from "1l" on, with its axle and suspension."""
         for number, axle in enumerate(self.axles, start=1):
             for side in "lr":
@@ -98,12 +202,17 @@ class Vehicle(Spec):
     @property
     def rack_per_radian(self) -> float:
         """Metres of rack per radian of the first axle's wheels."""
-        return self.suspensions[self.axles[0].suspension].rack_per_radian
+        first = self.axles[0]
+        return 1 / self.facts[first.suspension].steer_per_rack if first.steer else 0.0
+
+    @cached_property
+    def mass(self) -> float:
+        return self.describe().mass
 
     @property
     def acceleration_per_torque(self) -> float:
         """At the wheels."""
-        return 1 / (self.describe().mass * self.tyre.radius)
+        return 1 / (self.mass * self.tyre.radius)
 
     @property
     def full_brake(self) -> float:
@@ -111,12 +220,46 @@ class Vehicle(Spec):
         return 2 * sum(axle.brake for axle in self.axles) * self.acceleration_per_torque
 
     def describe(self) -> Description:
-        chassis = self.chassis
-        description = Description(Mass(chassis.mass, Vec(*chassis.centre), Vec(*chassis.inertia)))
-        for name, axle, corner in self.corners():
-            rack = axle.steer * corner.rack_per_radian / self.rack_per_radian
-            add_corner(description, name, corner, X_AXIS * axle.position, axle.preload, rack)
+        masses = [each.as_mass() for each in self.payload]
+        description = Description(reduce(Mass.joined, masses, self.chassis.as_mass()))
+        self.add_bodies(Side(description))
+        for number, axle in enumerate(self.axles, start=1):
+            steer = axle.steer and axle.steer / self.facts[axle.suspension].steer_per_rack
+            left = Side(description, str(number), origin=axle.origin, carrier=axle.on)
+            left.preload, left.rack = axle.preload, steer and steer / self.rack_per_radian
+            add_axle(self.suspensions[axle.suspension], left)
+        self.add_links(Side(description))
         return description
+
+
+def add_axle(suspension: Suspension, left: Side) -> None:
+    left.shared = suspension.shared
+    sides = (left, replace(left, is_right=True))
+    for add in (suspension.add_bodies, suspension.add_links):
+        for side in sides:
+            add(side)
+
+
+@contextmanager
+def _below(*path: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise KeyProblem(str(error), *path, *getattr(error, "path", ())) from None
+
+
+def _changed(base: Any, changes: Any) -> Any:
+    """Mappings merge, unless the change names a kind or a file of its own. All else is replaced."""
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    keys = {plain_key(key): value for key, value in changes.items()}
+    if "tir" in keys or "type" in keys:
+        return changes
+    merged = {plain_key(key): (key, value) for key, value in base.items()}
+    for key, value in changes.items():
+        spelt, old = merged.get(plain_key(key), (key, None))
+        merged[plain_key(key)] = (spelt, _changed(old, value))
+    return dict(merged.values())
 
 
 def load_vehicle(source: Source, folder: Path = Path()) -> Vehicle:

@@ -328,6 +328,8 @@ def _build(setup: Setup) -> World:
         raise InputError(
             f"{setup.name}: driver: the rig has no wheel or pedals to drive with; add them"
         )
+    if setup.scenario.integrator != "leapfrog":
+        raise InputError(f"{setup.name}: integrator: is only for `jounce simulate`; remove it")
     if setup.ground.source.pager:
         setup.ground.source.pager.share()
     world = build_world(setup, is_raised=False)
