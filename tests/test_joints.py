@@ -99,7 +99,8 @@ def test_a_body_on_a_swinging_arm_moves_and_feels_as_in_mujoco(name, integrator)
     )
     spin, force = access.sense(mechanism, handles["lump"], Vec(0.1, 0.2, 0.3))
     assert spin == pytest.approx(data.sensordata[:3], abs=2e-3)
-    assert force == pytest.approx(data.sensordata[3:], abs=0.1)  # which is a step old
+    age = 2 if integrator == "rk2" else 1  # ticks since it took the accelerations
+    assert force == pytest.approx(data.sensordata[3:], abs=0.1 * age)
 
 
 def test_a_nut_runs_down_its_screw(integrator):

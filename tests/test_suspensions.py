@@ -235,9 +235,18 @@ LINK = {**STAY, "inner": [0.6, 0.2, 0]}
 @pytest.mark.parametrize(
     ("rear", "message"),
     [
-        (changed(TRAILING_ARM, "links.stay", LINK), "rear: it is over-constrained: the 1l.stay link"),
-        (changed(TRAILING_ARM, "links.stay", {**STAY, "between": ["chassis", "amr"]}), r"links.stay.between: there is no body 'amr'.*'arm'"),
-        (changed(TRAILING_ARM, "bodies.arm.joint", {"type": "spherical", "at": [0.6, 0.9, 0]}), "nothing holds the wheel"),
+        (
+            changed(TRAILING_ARM, "links.stay", LINK),
+            "rear: it is over-constrained: the 1l.stay link",
+        ),
+        (
+            changed(TRAILING_ARM, "links.stay", {**STAY, "between": ["chassis", "amr"]}),
+            r"links.stay.between: there is no body 'amr'.*'arm'",
+        ),
+        (
+            changed(TRAILING_ARM, "bodies.arm.joint", {"type": "spherical", "at": [0.6, 0.9, 0]}),
+            "nothing holds the wheel",
+        ),
         (changed(TRAILING_ARM, "bodies.arm.joint.type", "screw"), "lead: a screw joint needs this"),
         (changed(TRAILING_ARM, "bodies.arm.joint.axis", [0, 0, 0]), "is no direction"),
         (tie_rod(stiffness=1e11), "too stiff for the step: the 1l.tie_rod link would ring"),
@@ -248,7 +257,7 @@ LINK = {**STAY, "inner": [0.6, 0.2, 0]}
         (changed(CORNER, "wheel.camber", -1), "add deg"),
         (changed(CORNER, "upright.products", [9, 0, 0]), "too large for these moments"),
     ],
-)  # fmt: skip
+)
 def test_a_wrong_mechanism_is_explained(rear, message):
     with pytest.raises(InputError, match=message):
         jounce.Simulation(scenario(vehicle=truck_on(rear=rear)))
