@@ -14,6 +14,7 @@ from pydantic import Field, ValidationInfo, model_validator
 from jounce.core.constants import TICK
 from jounce.core.errors import suggest
 from jounce.core.files import Source, load
+from jounce.core.likeness import resolve_like
 from jounce.core.schema import (
     Angle,
     Force,
@@ -26,8 +27,6 @@ from jounce.core.schema import (
     Stiffness,
     Version,
     Word,
-    folder_of,
-    plain_key,
     quantity,
 )
 from jounce.core.vectors import ZERO, Vec
@@ -56,7 +55,6 @@ from jounce.models.vehicle.tyre import TyreSpec
 
 PRESETS = Path(__file__).parent / "presets"
 LEAST_STEER = 0.1  # rad at the wheels per metre of rack
-MOST_LIKES = 8  # files that build on each other
 
 
 class Steering(Spec):
@@ -118,17 +116,7 @@ class Vehicle(Linkage):
     @model_validator(mode="before")
     @classmethod
     def _like_another(cls, data: Any, info: ValidationInfo) -> Any:
-        key = isinstance(data, dict) and next((k for k in data if plain_key(k) == "like"), None)
-        if not key:
-            return data
-        depth = (info.context or {}).get("depth", 0) + 1
-        if depth > MOST_LIKES:
-            raise KeyProblem("leads round in a circle; start from a whole vehicle", "like")
-        base = load(str(data[key]), cls, PRESETS, folder_of(info), depth)
-        changes = {name: value for name, value in data.items() if name != key}
-        return _changed(
-            base.model_dump(mode="json", exclude_unset=True, exclude_none=True), changes
-        )
+        return resolve_like(data, cls, PRESETS, info, names_own_kind)
 
     @model_validator(mode="after")
     def _drivable(self) -> Self:
@@ -248,18 +236,9 @@ def _below(*path: str) -> Iterator[None]:
         raise KeyProblem(str(error), *path, *getattr(error, "path", ())) from None
 
 
-def _changed(base: Any, changes: Any) -> Any:
-    """Mappings merge, unless the change names a kind or a file of its own. All else is replaced."""
-    if not (isinstance(base, dict) and isinstance(changes, dict)):
-        return changes
-    keys = {plain_key(key): value for key, value in changes.items()}
-    if "tir" in keys or "type" in keys:
-        return changes
-    merged = {plain_key(key): (key, value) for key, value in base.items()}
-    for key, value in changes.items():
-        spelt, old = merged.get(plain_key(key), (key, None))
-        merged[plain_key(key)] = (spelt, _changed(old, value))
-    return dict(merged.values())
+def names_own_kind(base: dict[str, Any], changes: dict[str, Any]) -> bool:
+    """Under `like`, a part with a type or a file of its own takes nothing from the old one."""
+    return "tir" in changes or "type" in changes
 
 
 def load_vehicle(source: Source, folder: Path = Path()) -> Vehicle:
