@@ -27,7 +27,7 @@ from jounce.models.multibody.step import advance, refresh
 from jounce.models.vehicle.contact import Contact, touch
 from jounce.models.vehicle.envelope import Strip, effective_road, follow, make_strip
 from jounce.models.vehicle.spec import load_vehicle
-from jounce.models.vehicle.tyre import Tyre, make_tyre, tyre_forces
+from jounce.models.vehicle.tyres.built_in import Tyre, tyre_forces
 from jounce.terrain.query import GroundPoint, Paving, Probe
 from jounce.terrain.surfaces import TwoTracks, query_tracks
 
@@ -38,7 +38,7 @@ LIMIT = SPEC.friction * LOAD
 
 
 def new_tyre():
-    return make_tyre(SPEC, wheel_mass=220, wheel_inertia=46)
+    return SPEC.stage(wheel_mass=220, wheel_inertia=46, side=1).model
 
 
 def roll(speed, slip=0.0, lateral=0.0, ticks=3000, tyre=None, **surface):
@@ -104,7 +104,7 @@ def test_at_rest_it_is_a_spring_that_never_creeps():
 def test_it_never_pulls_on_the_ground(deflection, rate):
     contact = Contact(deflection=deflection, deflection_rate=rate, lateral_speed=1, grip=1)
     tyre = new_tyre()
-    tyre.fy = 5000
+    tyre.carcass.fy = 5000
     tyre_forces(tyre, contact)
     assert contact.force == contact.moment == ZERO
 
@@ -131,7 +131,7 @@ def test_grip_is_lost_with_depth_and_is_gone_at_hornes_speed(of_horne, of_tread,
 
 
 def test_a_car_tyre_that_gives_no_pressure_planes_at_a_typical_speed():
-    car = {"radius": 0.32, "nominal_load": 4000, "vertical_stiffness": 230_000}
+    car = {"radius": 0.32, "nominal_load": 4000, "nominal_vertical": 230_000}
     unknown = dict.fromkeys(["width", "tread_depth", "pressure"])
     assert 85 < SPEC.model_copy(update=car | unknown).wading().planing_speed * 3.6 < 105
 

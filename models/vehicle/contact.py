@@ -1,8 +1,10 @@
 """Where a wheel meets the ground, and the port through which a tyre model is asked for forces."""
 
+import math
 from typing import NamedTuple
 
 from jounce.core.kernel import inline
+from jounce.core.lanes import clamp
 from jounce.core.records import Record
 from jounce.core.vectors import Z_AXIS, Vec, cross, dot, unit
 from jounce.models.multibody.access import Motion
@@ -19,6 +21,7 @@ class Contact(Record):
     lateral_speed: float  # of the rim, at the contact point
     spin: float  # about the axle, rad/s
     turn_rate: float  # about the road's normal, rad/s
+    camber: float  # the wheel's lean from that normal, about x: positive with its top to the right
     grip: float  # friction as a share of dry asphalt's
     material: int  # its number in the ground's library
     water: float  # its depth, m
@@ -63,6 +66,7 @@ def touch(contact: Contact, strip: Strip, probe: Probe, wheel: Motion) -> Contac
     contact.forward_speed = dot(wheel.velocity, forward)
     contact.lateral_speed = dot(wheel.velocity + cross(wheel.spin, frame.arm), frame.lateral)
     contact.turn_rate = dot(wheel.spin - axle * contact.spin, normal)
+    contact.camber = math.asin(clamp(dot(axle, normal), -1.0, 1.0))
     return frame
 
 

@@ -1,19 +1,19 @@
-"""The built-in tyre: an elastic carcass whose tread sticks, relaxes as it rolls, and slides.
+"""The vehicle file's `tyre`: the built-in model, or the Magic Formula from a .tir file.
 
-The horizontal force is always the carcass's stiffness times its deflection. Slip winds the
-deflection up, rolling lets it out, and friction caps it. Nothing divides by speed, so at rest the
-tyre is a spring that holds, and there is no change of model on the way there.
+Both kinds have the same keys. A .tir file supplies their defaults, and its formula is then scaled
+to meet them. The keys hold at the nominal pressure, and the properties at the actual one.
 """
 
 import math
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, model_validator
+import numpy as np
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from jounce.core.constants import TICK
-from jounce.core.kernel import inline, kernel
-from jounce.core.lanes import clamp, maximum, minimum, sqrt
-from jounce.core.records import Record
+from jounce.core.curve import Table, fill_curve
+from jounce.core.errors import InputError
+from jounce.core.lanes import LANES
 from jounce.core.schema import (
     Damping,
     Force,
@@ -23,28 +23,35 @@ from jounce.core.schema import (
     NonNegative,
     Number,
     Positive,
+    Rows,
     Spec,
     Stiffness,
+    at_home,
+    folder_of,
+    plain_key,
     quantity,
 )
 from jounce.core.stage import Stage
-from jounce.core.vectors import ZERO, Vec
 from jounce.models.vehicle.contact import Contact
-from jounce.models.vehicle.water import Wading, displacement_drag, lifted_share, make_wading
+from jounce.models.vehicle.tyres.built_in import Tyre, tyre_forces
+from jounce.models.vehicle.tyres.carcass import Carcass
+from jounce.models.vehicle.tyres.coefficients import Coefficients
+from jounce.models.vehicle.tyres.fit import FitProblem, completed, figures_of, peak_demand, scaled
+from jounce.models.vehicle.tyres.formula import curves_at
+from jounce.models.vehicle.tyres.inflation import Inflation, inflation
+from jounce.models.vehicle.tyres.magic import MagicTyre, magic_forces
+from jounce.models.vehicle.tyres.resolve import named_coefficients, resolve
+from jounce.models.vehicle.tyres.spring import secant_stiffness, spring_table
+from jounce.models.vehicle.tyres.water import Wading, make_wading
 
-TOUCHDOWN = 0.005  # m of deflection over which damping comes in, so that landing is no step
-SLIDING_SPEED = 6.0  # m/s at which friction is halfway from its peak to its sliding value
-ROLLING_LAG, RESTING_LAG = 0.001, 0.02  # s: the carcass's damping over its stiffness
-RESTING_SPEED = 1.0  # m/s around which one gives way to the other
-TRAIL = 0.18  # pneumatic trail at zero slip, per contact length
-TWIST_ARM = 0.35  # the mean lever of friction against turning on the spot, per contact length
-CREEPING = 0.1  # m/s below which slip and rolling resistance fade to zero
+TOUCHDOWN = 0.005  # m, or half the nominal deflection of a small tyre
 # The share of a wheel's speed that carcass damping, or rolling resistance, may take in a tick.
 # The wheel chatters once these two and the brake's damping together take all of it.
 MOST_DAMPED = 0.25
-LEAST_GRIP = 1e-3  # a road file may give a friction of zero, and the friction circle needs a radius
 # For a tyre that leaves them out: typical shares of the radius, and of width times contact length.
 TYPICAL_WIDTH, TYPICAL_TREAD, TYPICAL_FOOTPRINT = 0.62, 0.018, 0.6
+LEAST_INFLATED, MOST_INFLATED = 0.2, 3.0  # of the nominal pressure
+FORMULAS_OWN = {"sliding_share": "PCX1", "load_sensitivity": "PDY2", "camber_stiffness": "LGAY"}
 
 
 def _per_load(stiffness: float) -> float:
@@ -61,33 +68,107 @@ def _inflated(pressure: float) -> float:
     return pressure
 
 
+def _rising(curve: Table) -> Table:
+    if curve[0] != (0, 0) or min(np.diff([load for _, load in curve])) < 0:
+        raise ValueError("must start at [0, 0], and its load must not fall")
+    return curve
+
+
 PerLoad = Annotated[Number, AfterValidator(_per_load)]
+Pressure = Annotated[float, quantity("Pa"), AfterValidator(_inflated)]
+LoadCurve = Annotated[Rows[tuple[Length, Force]], AfterValidator(_rising)]
 
 
 class TyreSpec(Spec):
+    tir: None = Field(None, exclude=True)  # gives way to the keys that it fills
+    source: Annotated[str, Field(max_length=300)] | None = None
     radius: Annotated[Length, Field(ge=0.02, le=3)]
-    vertical_stiffness: Positive[Stiffness]
+    nominal_vertical: Positive[Stiffness] | None = Field(None, alias="vertical_stiffness")
+    load_curve: LoadCurve | None = None
+    bottoming_curve: LoadCurve | None = None
     vertical_damping: NonNegative[Damping]
     longitudinal_stiffness: Positive[Stiffness]
     lateral_stiffness: Positive[Stiffness]
     nominal_load: Positive[Force]
     slip_stiffness: PerLoad
-    cornering_stiffness: PerLoad
+    nominal_cornering: PerLoad = Field(alias="cornering_stiffness")
+    camber_stiffness: Annotated[Number, Field(ge=0, le=5)] = 0.0
     friction: Annotated[Number, Field(gt=0, le=3)]
     sliding_share: Positive[Fraction] = 0.75
     load_sensitivity: Annotated[Number, Field(ge=0, le=0.5)] = 0.1
     rolling_resistance: Annotated[Number, Field(ge=0, le=0.5)] = 0.01
     width: Annotated[Length, Field(ge=0.01, le=2)] | None = None
     tread_depth: Annotated[Length, Field(ge=0.0001, le=0.1)] | None = None
-    pressure: Annotated[float, quantity("Pa"), AfterValidator(_inflated)] | None = None
+    pressure: Pressure | None = None
+    nominal_pressure: Pressure | None = None
+    coefficients: dict[str, float] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_file(cls, data: Any, info: ValidationInfo) -> Any:
+        data = {"tir": data} if str(data).lower().endswith(".tir") else data
+        if not isinstance(data, dict):
+            return data
+        keys = {plain_key(key): value for key, value in data.items() if value is not None}
+        if not keys.keys() & {"tir", "coefficients"}:
+            return data
+        keys = {key: value for key, value in cls._known_keys(data).items() if value is not None}  # type: ignore[operator]
+        fit = named_coefficients(keys.pop("coefficients", {}))
+        if "tir" not in keys:
+            try:
+                return keys | {"coefficients": completed(fit)[0]}
+            except FitProblem as problem:
+                raise KeyProblem(f"{problem}, or name a file as `tir`", "coefficients") from None
+        for key in sorted(keys.keys() & FORMULAS_OWN):
+            fix = f"remove it, and set {FORMULAS_OWN[key]} or its kin under `coefficients`"
+            raise KeyProblem(f"follows from the Magic Formula; {fix}", key)
+        try:
+            found = resolve(folder_of(info) / at_home(str(keys.pop("tir"))), fit).keys
+        except InputError as error:
+            raise KeyProblem(str(error), "tir") from None
+        if "pressure" in keys and "nominal_pressure" not in found | keys:
+            fix = "add the pressure that it was measured at as nominal_pressure"
+            raise KeyProblem(f"the .tir file states none to compare it with; {fix}", "pressure")
+        if "load_curve" in keys:
+            found.pop("vertical_stiffness", None)
+        return found | keys
 
     @model_validator(mode="after")
     def _bears_its_load(self) -> Self:
+        if self.load_curve and not secant_stiffness(self.load_curve, self.nominal_load):
+            raise KeyProblem("its load must rise from row to row", "load_curve")
+        if not (self.nominal_vertical or self.load_curve):
+            raise KeyProblem("is missing; add it, or a load_curve", "vertical_stiffness")
+        if not LEAST_INFLATED <= self._pressure_ratio <= MOST_INFLATED or min(self._inflation) <= 0:
+            raise KeyProblem("is too far from nominal_pressure; check both units", "pressure")
         for key in ("vertical_stiffness", "longitudinal_stiffness", "lateral_stiffness"):
             if self.nominal_load / getattr(self, key) > self.radius:
                 message = "nominal_load would deflect it beyond its radius; if in N/mm, add N/mm"
                 raise KeyProblem(message, key)
         return self
+
+    @property
+    def _pressure_ratio(self) -> float:
+        nominal = self.nominal_pressure
+        return self.pressure / nominal if self.pressure and nominal else 1.0
+
+    @property
+    def _inflation(self) -> Inflation:
+        return inflation(self._pressure_ratio, self.coefficients or {})
+
+    @property
+    def vertical_stiffness(self) -> float:
+        """The nominal load over its deflection."""
+        nominal = self.nominal_vertical or secant_stiffness(
+            self.load_curve or (), self.nominal_load
+        )
+        return nominal * self._inflation.vertical
+
+    @property
+    def cornering_stiffness(self) -> float:
+        if self.coefficients:
+            return figures_of(self.formula()).cornering_stiffness
+        return self.nominal_cornering * self._inflation.cornering
 
     @property
     def contact_length(self) -> float:
@@ -97,147 +178,81 @@ class TyreSpec(Spec):
     def carcass_stiffness(self) -> float:
         return max(self.longitudinal_stiffness, self.lateral_stiffness)
 
-    def wading(self) -> Wading:
-        width = self.width or TYPICAL_WIDTH * self.radius
-        footprint = TYPICAL_FOOTPRINT * width * self.contact_length
-        tread_depth = self.tread_depth or TYPICAL_TREAD * self.radius
-        return make_wading(width, tread_depth, self.pressure or self.nominal_load / footprint)
-
-    def stage(self, wheel_mass: float, wheel_inertia: float, side: int) -> Stage[Contact]:
-        """`side` is 1 for a left wheel, and -1 for a right one."""
-        return Stage(tyre_forces, make_tyre(self, wheel_mass, wheel_inertia), Contact)
-
     def tread_mass(self, wheel_mass: float, wheel_inertia: float) -> float:
         """The mass that a free wheel opposes to a force along its tread."""
         return 1 / (1 / wheel_mass + self.radius**2 / wheel_inertia)
 
+    def wading(self) -> Wading:
+        width = self.width or TYPICAL_WIDTH * self.radius
+        footprint = TYPICAL_FOOTPRINT * width * self.contact_length
+        pressure = self.pressure or self.nominal_pressure or self.nominal_load / footprint
+        return make_wading(width, self.tread_depth or TYPICAL_TREAD * self.radius, pressure)
 
-class Tyre(Record):
-    radius: float
-    vertical_stiffness: float
-    vertical_damping: float
-    longitudinal_stiffness: float  # of the carcass, N/m
-    lateral_stiffness: float
-    nominal_load: float
-    slip_stiffness: float  # force per load and per unit slip, at the nominal load
-    cornering_stiffness: float  # likewise, per radian
-    friction: float
-    sliding_share: float
-    load_sensitivity: float  # how much of its grip per load it loses per nominal load
-    rolling_resistance: float
-    most_damping: float  # N s/m at the tread that the wheel's inertia can take
-    longest_lag: float  # s: the same, over the carcass's stiffness
-    wading: Wading
-    # State.
-    fx: float  # the elastic force in the carcass
-    fy: float
-    usage: float  # of the friction available, 0 to 1
-    twist: float  # the elastic moment from turning on the spot
+    def formula(self) -> dict[str, float]:
+        """The coefficients, scaled to meet the other keys and the pressure."""
+        fit, air = self.coefficients or {}, self._inflation
+        own = figures_of(fit)
+        size, grip = self.nominal_load / own.nominal_load, self.friction / own.friction
+        if self.rolling_resistance != own.rolling_resistance:
+            fit = fit | {"QSY1": self.rolling_resistance, "LMY": 1.0}
+        return scaled(
+            fit | {"UNLOADED_RADIUS": self.radius},
+            **dict.fromkeys(["FNOMIN", "FZMIN", "FZMAX"], size),
+            LMUX=grip * air.friction_x,
+            LMUY=grip * air.friction_y,
+            LKX=self.slip_stiffness / own.slip_stiffness * air.slip,
+            LKY=self.nominal_cornering / own.cornering_stiffness * air.cornering,
+            PKY2=air.stiffest_load,
+            LTR=air.trail,
+            LMY=air.rolling,
+        )
 
+    def stage(self, wheel_mass: float, wheel_inertia: float, side: int) -> Stage[Contact]:
+        """`side` is 1 for a left wheel, and -1 for a right one."""
+        carcass = self._carcass(wheel_mass, wheel_inertia)
+        if self.coefficients:
+            return Stage(magic_forces, self._magic(carcass, side), Contact)
+        return Stage(tyre_forces, self._built_in(carcass), Contact)
 
-def make_tyre(spec: TyreSpec, wheel_mass: float, wheel_inertia: float) -> Tyre:
-    most = MOST_DAMPED * spec.tread_mass(wheel_mass, wheel_inertia) / TICK
-    return Tyre(
-        **spec.model_dump(exclude={"width", "tread_depth", "pressure"}),
-        most_damping=most,
-        longest_lag=most / spec.carcass_stiffness,
-        wading=spec.wading(),
-    )
+    def _carcass(self, wheel_mass: float, wheel_inertia: float) -> Carcass:
+        most = MOST_DAMPED * self.tread_mass(wheel_mass, wheel_inertia) / TICK
+        load, stiffness = self.nominal_load, self.vertical_stiffness
+        carcass = Carcass(
+            radius=self.radius,
+            vertical_damping=min(self.vertical_damping, 2 * MOST_DAMPED * wheel_mass / TICK),
+            touchdown=min(TOUCHDOWN, load / stiffness / 2),
+            longitudinal_stiffness=self.longitudinal_stiffness,
+            lateral_stiffness=self.lateral_stiffness,
+            most_damping=most,
+            longest_lag=most / self.carcass_stiffness,
+            wading=self.wading(),
+        )
+        table = spring_table(load, stiffness, self.load_curve, self.bottoming_curve)
+        fill_curve(carcass.spring, [table] * LANES)
+        return carcass
 
+    def _built_in(self, carcass: Carcass) -> Tyre:
+        return Tyre(
+            nominal_load=self.nominal_load,
+            slip_stiffness=self.slip_stiffness * self._inflation.slip,
+            cornering_stiffness=self.cornering_stiffness,
+            slip_per_camber=self.camber_stiffness / self.cornering_stiffness,
+            friction=self.friction,
+            sliding_share=self.sliding_share,
+            load_sensitivity=self.load_sensitivity,
+            rolling_resistance=self.rolling_resistance * self._inflation.rolling,
+            carcass=carcass,
+        )
 
-@kernel
-def tyre_forces(tyre: Tyre, contact: Contact) -> None:
-    damping = tyre.vertical_damping * minimum(1.0, contact.deflection * (1 / TOUCHDOWN))
-    load = tyre.vertical_stiffness * contact.deflection + damping * contact.deflection_rate
-    rolling_radius = tyre.radius - maximum(0.0, contact.deflection) * (1 / 3)
-    rolling = contact.spin * rolling_radius
-    speed = maximum(CREEPING, abs(contact.forward_speed))
-    contact.slip = (rolling - contact.forward_speed) / maximum(speed, abs(rolling))
-    contact.slip_angle = math.atan(contact.lateral_speed / speed)
-    if contact.deflection <= 0.0 or load <= 0.0:
-        tyre.fx = tyre.fy = tyre.usage = tyre.twist = 0.0
-        contact.force = contact.moment = ZERO
-        return
-
-    sensitivity = tyre.load_sensitivity
-    gripping_load = load / (1.0 - sensitivity + sensitivity * load / tyre.nominal_load)
-    if contact.water > 0.0:
-        gripping_load *= 1.0 - lifted_share(tyre.wading, contact.water, contact.forward_speed)
-    slip = Vec(contact.forward_speed - rolling, contact.lateral_speed, 0.0)  # m/s
-    limit = _friction(tyre, slip) * maximum(LEAST_GRIP, contact.grip) * gripping_load
-    fx, fy = _carcass_force(tyre, slip, abs(rolling), gripping_load, limit)
-
-    length = 2.0 * sqrt(tyre.radius * contact.deflection)
-    direction = clamp(rolling * (1 / CREEPING), -1.0, 1.0)
-    sticking = sqrt(1.0 - tyre.usage * tyre.usage)
-    _wind_twist(tyre, contact.turn_rate, abs(rolling), length, limit * sticking)
-    aligning = tyre.twist - TRAIL * length * sticking * direction * fy
-    contact.force = Vec(fx, fy, load)
-    contact.moment = Vec(0.0, -_rolling_resistance(tyre, load, rolling) * tyre.radius, aligning)
-    if contact.water > 0.0:
-        _push_water(tyre, contact)
-
-
-@inline
-def _push_water(tyre: Tyre, contact: Contact) -> None:
-    """Pressure on a round tyre acts through its hub, so the drag does not turn the wheel."""
-    drag = displacement_drag(tyre.wading, contact.water, contact.forward_speed)
-    contact.force -= Vec(drag, 0.0, 0.0)
-    contact.moment -= Vec(0.0, drag * (tyre.radius - contact.deflection), 0.0)
-
-
-@inline
-def _rolling_resistance(tyre: Tyre, load: float, rolling: float) -> float:
-    """Where it fades to zero it is a damper, and a stiff one for a light wheel."""
-    full = tyre.rolling_resistance * load
-    return clamp(rolling * minimum(full * (1 / CREEPING), tyre.most_damping), -full, full)
-
-
-@inline
-def _friction(tyre: Tyre, slip: Vec) -> float:
-    squared = slip.x * slip.x + slip.y * slip.y
-    sliding = squared / (squared + SLIDING_SPEED**2)
-    return tyre.friction * (1.0 - (1.0 - tyre.sliding_share) * sliding)
-
-
-@inline
-def _carcass_force(
-    tyre: Tyre, slip: Vec, rolling: float, load: float, limit: float
-) -> tuple[float, float]:
-    """In steady slip s this gives F = 2 u / (1 + u^2) of the limit, with u = C s / (2 limit)."""
-    kx, ky = tyre.longitudinal_stiffness, tyre.lateral_stiffness
-    secant = load * 0.5 * (1.0 + sqrt(1.0 - tyre.usage * tyre.usage))
-    cx, cy = tyre.slip_stiffness * secant, tyre.cornering_stiffness * secant
-    # Implicit, so stable at any speed. The relaxation lengths are cx / kx and cy / ky.
-    fx = (tyre.fx - kx * slip.x * TICK) * cx / (cx + kx * rolling * TICK)
-    fy = (tyre.fy - ky * slip.y * TICK) * cy / (cy + ky * rolling * TICK)
-    size = sqrt(fx * fx + fy * fy)
-    if size > limit:
-        fx, fy = _slide(fx, fy, kx / ky, limit)
-
-    resting = RESTING_SPEED**2 / (RESTING_SPEED**2 + rolling * rolling)
-    lag = minimum(ROLLING_LAG + RESTING_LAG * resting, tyre.longest_lag) * (1 / TICK)
-    damped_x, damped_y = fx + (fx - tyre.fx) * lag, fy + (fy - tyre.fy) * lag
-    tyre.fx, tyre.fy, tyre.usage = fx, fy, minimum(1.0, size / limit)
-    share = limit / maximum(limit, sqrt(damped_x * damped_x + damped_y * damped_y))
-    return damped_x * share, damped_y * share
-
-
-@inline
-def _slide(fx: float, fy: float, stiffness_ratio: float, limit: float) -> tuple[float, float]:
-    """Let the tread slide along the force until the force is on the friction circle."""
-    give, x, y = 0.0, fx, fy
-    for _ in range(2):  # Newton steps
-        squared = x * x + y * y
-        slope = stiffness_ratio * x * x / (1.0 + stiffness_ratio * give) + y * y / (1.0 + give)
-        give += (sqrt(squared) / limit - 1.0) * squared / slope
-        x, y = fx / (1.0 + stiffness_ratio * give), fy / (1.0 + give)
-    share = limit / sqrt(x * x + y * y)
-    return x * share, y * share
-
-
-@inline
-def _wind_twist(tyre: Tyre, turn_rate: float, rolling: float, length: float, limit: float) -> None:
-    arm = TWIST_ARM * length
-    wound = tyre.twist - tyre.longitudinal_stiffness * arm * arm * turn_rate * TICK
-    tyre.twist = clamp(wound * arm / (arm + rolling * TICK), -limit * arm, limit * arm)
+    def _magic(self, carcass: Carcass, side: int) -> MagicTyre:
+        coefficients = Coefficients(**self.formula())
+        curves = curves_at(coefficients, self.nominal_load)
+        return MagicTyre(
+            mirror=side * (coefficients.TYRESIDE or 1),
+            nominal_deflection=self.nominal_load / self.vertical_stiffness,
+            peak_demand_x=peak_demand(curves.x),
+            peak_demand_y=peak_demand(curves.y),
+            sticking=1.0,
+            coefficients=coefficients,
+            carcass=carcass,
+        )

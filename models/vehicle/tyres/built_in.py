@@ -1,0 +1,114 @@
+"""The built-in tyre: an elastic carcass whose tread sticks, relaxes as it rolls, and slides.
+
+The horizontal force is always the carcass's stiffness times its deflection. Slip winds the
+deflection up, rolling lets it out, and friction caps it. Nothing divides by speed, so at rest the
+tyre is a spring that holds, and there is no change of model on the way there.
+"""
+
+from jounce.core.constants import TICK
+from jounce.core.kernel import inline, kernel
+from jounce.core.lanes import clamp, maximum, minimum, sqrt
+from jounce.core.records import Record
+from jounce.core.vectors import Vec
+from jounce.models.vehicle.contact import Contact
+from jounce.models.vehicle.tyres.carcass import (
+    CREEPING,
+    LEAST_GRIP,
+    Carcass,
+    contact_length,
+    damping_ticks,
+    lift_off,
+    push_water,
+    report_slip,
+    rolling_moment,
+    share_on_road,
+    vertical_load,
+    wind_twist,
+)
+
+SLIDING_SPEED = 6.0  # m/s at which friction is halfway from its peak to its sliding value
+TRAIL = 0.18  # pneumatic trail at zero slip, per contact length
+
+
+class Tyre(Record):
+    nominal_load: float
+    slip_stiffness: float  # force per load and per unit slip, at the nominal load
+    cornering_stiffness: float  # likewise, per radian
+    slip_per_camber: float  # the slip angle that gives the same side force
+    friction: float
+    sliding_share: float
+    load_sensitivity: float  # how much of its grip per load it loses per nominal load
+    rolling_resistance: float
+    usage: float  # state: of the friction available, 0 to 1
+    carcass: Carcass
+
+
+@kernel
+def tyre_forces(tyre: Tyre, contact: Contact) -> None:
+    carcass = tyre.carcass
+    load = vertical_load(carcass, contact)
+    rolling = contact.spin * (carcass.radius - maximum(0.0, contact.deflection) * (1 / 3))
+    report_slip(contact, rolling)
+    if load <= 0.0:
+        tyre.usage = 0.0
+        lift_off(carcass, contact)
+        return
+
+    sensitivity = tyre.load_sensitivity
+    gripping_load = load / (1.0 - sensitivity + sensitivity * load / tyre.nominal_load)
+    gripping_load *= share_on_road(carcass, contact)
+    leaning = tyre.slip_per_camber * contact.camber * abs(rolling)
+    slip = Vec(contact.forward_speed - rolling, contact.lateral_speed + leaning, 0.0)  # m/s
+    limit = _friction(tyre, slip) * maximum(LEAST_GRIP, contact.grip) * gripping_load
+    fx, fy = _carcass_force(tyre, slip, abs(rolling), gripping_load, limit)
+
+    direction = clamp(rolling * (1 / CREEPING), -1.0, 1.0)
+    sticking = sqrt(1.0 - tyre.usage * tyre.usage)
+    trail = TRAIL * contact_length(carcass, contact) * sticking * direction
+    aligning = wind_twist(carcass, contact, rolling, limit * sticking) - trail * fy
+    resisting = rolling_moment(carcass, tyre.rolling_resistance * load, rolling)
+    contact.force, contact.moment = Vec(fx, fy, load), Vec(0.0, resisting, aligning)
+    push_water(carcass, contact)
+
+
+@inline
+def _friction(tyre: Tyre, slip: Vec) -> float:
+    squared = slip.x * slip.x + slip.y * slip.y
+    sliding = squared / (squared + SLIDING_SPEED**2)
+    return tyre.friction * (1.0 - (1.0 - tyre.sliding_share) * sliding)
+
+
+@inline
+def _carcass_force(
+    tyre: Tyre, slip: Vec, rolling: float, load: float, limit: float
+) -> tuple[float, float]:
+    """In steady slip s this gives F = 2 u / (1 + u^2) of the limit, with u = C s / (2 limit)."""
+    carcass = tyre.carcass
+    kx, ky = carcass.longitudinal_stiffness, carcass.lateral_stiffness
+    secant = load * 0.5 * (1.0 + sqrt(1.0 - tyre.usage * tyre.usage))
+    cx, cy = tyre.slip_stiffness * secant, tyre.cornering_stiffness * secant
+    # Implicit, so stable at any speed. The relaxation lengths are cx / kx and cy / ky.
+    fx = (carcass.fx - kx * slip.x * TICK) * cx / (cx + kx * rolling * TICK)
+    fy = (carcass.fy - ky * slip.y * TICK) * cy / (cy + ky * rolling * TICK)
+    size = sqrt(fx * fx + fy * fy)
+    if size > limit:
+        fx, fy = _slide(fx, fy, kx / ky, limit)
+
+    lag = damping_ticks(carcass, rolling)
+    damped_x, damped_y = fx + (fx - carcass.fx) * lag, fy + (fy - carcass.fy) * lag
+    carcass.fx, carcass.fy, tyre.usage = fx, fy, minimum(1.0, size / limit)
+    share = limit / maximum(limit, sqrt(damped_x * damped_x + damped_y * damped_y))
+    return damped_x * share, damped_y * share
+
+
+@inline
+def _slide(fx: float, fy: float, stiffness_ratio: float, limit: float) -> tuple[float, float]:
+    """Let the tread slide along the force until the force is on the friction circle."""
+    give, x, y = 0.0, fx, fy
+    for _ in range(2):  # Newton steps
+        squared = x * x + y * y
+        slope = stiffness_ratio * x * x / (1.0 + stiffness_ratio * give) + y * y / (1.0 + give)
+        give += (sqrt(squared) / limit - 1.0) * squared / slope
+        x, y = fx / (1.0 + stiffness_ratio * give), fy / (1.0 + give)
+    share = limit / sqrt(x * x + y * y)
+    return x * share, y * share

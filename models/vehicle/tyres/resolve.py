@@ -1,0 +1,78 @@
+"""Fill a vehicle file's `tyre` from the .tir file that it names, so that nothing needs it later."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jounce.core.errors import suggest
+from jounce.core.schema import KeyProblem
+from jounce.models.vehicle.tyres.coefficients import NAMES
+from jounce.models.vehicle.tyres.fit import (
+    Fit,
+    FitProblem,
+    completed,
+    figures_of,
+    relaxation_lengths,
+)
+from jounce.models.vehicle.tyres.spring import secant_stiffness
+from jounce.models.vehicle.tyres.tir import (
+    coefficient,
+    ignored_names,
+    in_si,
+    read_tir,
+    stated_keys,
+)
+
+TYPICAL_CARCASS = {"longitudinal_stiffness": 1.5, "lateral_stiffness": 0.5}  # of the vertical one
+
+
+class Resolved(NamedTuple):
+    keys: dict[str, Any]
+    version: str
+    notes: list[str]  # on what was guessed or left out
+
+
+def resolve(path: Path, overrides: Fit) -> Resolved:
+    file = read_tir(path)
+    version, numbers = file.version, in_si(file) | dict(overrides)
+    try:
+        fit, notes = completed({name: numbers[name] for name in NAMES if name in numbers})
+    except FitProblem as problem:
+        if problem.name in overrides:
+            raise KeyProblem(str(problem), "coefficients") from None
+        raise file.error(problem.name, str(problem)) from None
+
+    figures = figures_of(fit)
+    keys = stated_keys(file, numbers) | figures._asdict()
+    keys.setdefault("vertical_damping", 0.0)
+    vertical = keys.get("vertical_stiffness", 0.0)
+    if "load_curve" in keys:
+        vertical = secant_stiffness(keys["load_curve"], figures.nominal_load)
+    slopes = (figures.slip_stiffness, figures.cornering_stiffness)
+    for key, slope, length in zip(TYPICAL_CARCASS, slopes, relaxation_lengths(fit), strict=True):
+        if length:
+            keys[key] = slope * figures.nominal_load / length
+        elif key not in keys and vertical:
+            keys[key] = TYPICAL_CARCASS[key] * vertical
+            notes.append(f"there is no relaxation length, so {key} is a typical value")
+    if ignored := ignored_names(file):
+        notes.append(f"not used: {', '.join(ignored[:60])}")
+    return Resolved(keys | {"coefficients": fit, "source": path.name}, version, file.notes + notes)
+
+
+def named_coefficients(given: object) -> dict[str, float]:
+    """Read the mapping under `coefficients`."""
+    if not isinstance(given, Mapping):
+        raise KeyProblem("expected lines such as `LMUY: 0.9`, indented below it", "coefficients")
+    fit = {}
+    for key, value in given.items():
+        name = str(key).strip().upper()
+        try:
+            if name not in NAMES:
+                raise ValueError(f"unknown; {suggest(name, map(str.lower, NAMES))[:80]}")
+            if name in fit:
+                raise ValueError("this key is given twice; remove one")
+            fit[name] = coefficient(name, value)
+        except ValueError as error:
+            raise KeyProblem(str(error), "coefficients", str(key)) from None
+    return fit
