@@ -27,6 +27,7 @@ from jounce.models.multibody.step import advance, refresh
 from jounce.models.vehicle.contact import Contact, touch
 from jounce.models.vehicle.envelope import Strip, effective_road, follow, make_strip
 from jounce.models.vehicle.spec import load_vehicle
+from jounce.models.vehicle.tyre import TyreSpec
 from jounce.models.vehicle.tyres.built_in import Tyre, tyre_forces
 from jounce.terrain.query import GroundPoint, Paving, Probe
 from jounce.terrain.surfaces import TwoTracks, query_tracks
@@ -138,6 +139,62 @@ def test_a_car_tyre_that_gives_no_pressure_planes_at_a_typical_speed():
 
 def test_a_ground_without_friction_gives_next_to_no_force():
     assert abs(roll(20, lateral=1, grip=0).force.y) < 0.002 * LIMIT
+
+
+def test_camber_thrust_is_an_option_and_points_the_way_the_wheel_leans():
+    assert roll(20, camber=0.01).force.y == 0
+    tyre = SPEC.model_copy(update={"camber_stiffness": 0.8}).stage(220, 46, 1).model
+    assert roll(20, camber=0.01, tyre=tyre).force.y == pytest.approx(-0.008 * LOAD, rel=1e-3)
+
+
+def test_camber_is_the_lean_from_the_roads_normal():
+    contact, axle = Contact(), Vec(0.0, math.cos(0.1), math.sin(0.1))
+    wheel = access.Motion(position=Z_AXIS * 0.6, velocity=ZERO, spin=ZERO, axis=axle)
+    flat = probe_of(np.array([-9.0, 9.0]), np.zeros(2))
+    kernel(touch)(contact, make_strip(SPEC.radius, SPEC.contact_length), flat, wheel)
+    assert contact.camber == pytest.approx(0.1)
+
+
+def test_half_the_pressure_follows_the_documented_laws():
+    soft = SPEC.model_copy(
+        update={"nominal_pressure": SPEC.pressure, "pressure": SPEC.pressure / 2}
+    )
+    assert soft.contact_length == pytest.approx(SPEC.contact_length / math.sqrt(0.65))
+    assert soft.wading().planing_speed == pytest.approx(HORNE_SPEED / math.sqrt(2), rel=1e-3)
+    tyre, deflection = soft.stage(220, 46, 1).model, DEFLECTION / 0.65
+    spin = 20 / (SPEC.radius - deflection / 3)
+    contact = roll(20, lateral=0.002, tyre=tyre, deflection=deflection, spin=spin)
+    assert contact.force.z == pytest.approx(LOAD)
+    assert contact.force.y == pytest.approx(roll(20, lateral=0.002).force.y / math.sqrt(0.65))
+    assert contact.moment.y == pytest.approx(roll(20).moment.y * 2**0.4)
+
+
+@kernel
+def push_robot(tyre, contact, torques, speeds):
+    """A quarter of a 30 kg robot, on a wheel of 0.01 kg m^2."""
+    for index in range(len(torques)):
+        tyre_forces(tyre, contact)
+        turning = contact.moment.y - contact.force.x * (0.13 - contact.deflection)
+        contact.spin += (torques[index] + turning) / 0.01 * TICK
+        contact.forward_speed += contact.force.x / 7.5 * TICK
+        contact.deflection_rate += (GRAVITY - contact.force.z / 7.5) * TICK
+        contact.deflection += contact.deflection_rate * TICK
+        speeds[index] = contact.forward_speed
+
+
+def test_a_robots_light_wheel_drives_coasts_and_stops_without_chatter():
+    carcass = {"longitudinal_stiffness": 60e3, "lateral_stiffness": 25e3, "nominal_load": 74}
+    grip = {"slip_stiffness": 12, "cornering_stiffness": 8, "friction": 0.9}
+    vertical = {"radius": 0.13, "vertical_stiffness": 40e3, "vertical_damping": 60}
+    tyre = TyreSpec(**carcass, **grip, **vertical, rolling_resistance=0.05).stage(1, 0.01, 1).model
+    contact, speeds = Contact(grip=1), np.empty(16_000)
+    push_robot(tyre, contact, np.repeat([0.0, 2.0, *[0.0] * 6], 2000), speeds)
+    mass, resistance = 7.5 + 0.01 / 0.13**2, 0.05 * 7.5 * GRAVITY
+    assert speeds[3999] == pytest.approx((2 / 0.128 - resistance) / mass, rel=0.03)
+    assert speeds[6000] - speeds[8000] == pytest.approx(resistance / mass, rel=0.03)
+    assert (np.diff(speeds[4400:]) <= 0).all()
+    assert 0 <= speeds[-1] < 1e-5
+    assert contact.force.z == pytest.approx(7.5 * GRAVITY)
 
 
 def probe_of(distance, height):

@@ -98,7 +98,7 @@ def steady_forces(c: Coefficients, curves: Curves, kappa: float, tan_alpha: floa
     alpha = math.atan(tan_alpha)
     fitted_kappa, fitted_alpha = clamp(kappa, c.KPUMIN, c.KPUMAX), clamp(alpha, c.ALPMIN, c.ALPMAX)
     fx, fy = pure_force(x, fitted_kappa), pure_force(y, fitted_alpha)
-    induced = 0.0
+    induced = as_angle = 0.0
     if c.FE_METHOD:
         along, across = kappa + x.slip_shift, math.sin(alpha + y.slip_shift)
         fx *= _ellipse(x, fx, along, across / y.peak)
@@ -109,12 +109,12 @@ def steady_forces(c: Coefficients, curves: Curves, kappa: float, tan_alpha: floa
         b = c.RBY1 * _cos_atan(c.RBY2 * (alpha - c.RBY3)) * c.LYKA
         fy *= _weight(b, c.RCY1, c.REY1 + c.REY2 * duty.dfz, c.RHY1 + c.RHY2 * duty.dfz, kappa)
         induced = _induced_side_force(c, curves, fitted_kappa, fitted_alpha)
+        as_angle = fitted_kappa * x.stiffness / y.stiffness
 
-    as_angle = fitted_kappa * x.stiffness / y.stiffness
     aligning = _residual_moment(c, curves, fitted_alpha, as_angle)
     aligning -= _trail(c, duty, fitted_alpha, as_angle) * fy
     fy += induced
-    side = fy / c.FNOMIN
+    side = fy / (c.FNOMIN * c.LFZO)
     arm = (c.SSZ1 + c.SSZ2 * side + (c.SSZ3 + c.SSZ4 * duty.dfz) * duty.camber) * c.LS
     overturning = (c.QSX1 * c.LVMX - c.QSX2 * duty.camber + c.QSX3 * side) * c.LMX
     mz = aligning * _cos_atan(tan_alpha) * duty.direction + arm * fx

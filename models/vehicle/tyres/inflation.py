@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 AIR_SHARE = 0.7  # of the vertical stiffness at the nominal pressure; the carcass gives the rest
-ROLLING_EXPONENT = -0.4
+ROLLING_EXPONENT = -0.4  # MFeval's default for QSY8
 
 
 class Inflation(NamedTuple):

@@ -61,12 +61,11 @@ def magic_forces(tyre: MagicTyre, contact: Contact) -> None:
     direction = math.copysign(moving * moving * (3.0 - 2.0 * moving), contact.forward_speed)
     curves = curves_at(c, load, mirror * tyre.camber, maximum(LEAST_GRIP, contact.grip), direction)
     scale = share_on_road(carcass, contact) * load / curves.duty.load
-    unwound = Vec(carcass.fx, carcass.fy, 0.0)
-    slip = _relax(tyre, contact, curves, scale, rolling)
+    slip, winding = _relax(tyre, contact, curves, scale, rolling)
     steady = steady_forces(c, curves, slip.x, -mirror * slip.y)
 
     fx, fy = steady.fx * scale, mirror * steady.fy * scale
-    damping = (Vec(carcass.fx, carcass.fy, 0.0) - unwound) * damping_ticks(carcass, rolling)
+    damping = winding * (damping_ticks(carcass, rolling) * tyre.sticking**2)
     limit = Vec(abs(curves.x.peak) * scale, abs(curves.y.peak) * scale, 0.0)
     contact.force = _within_friction(Vec(fx, fy, load), damping, limit)
     twist = wind_twist(carcass, contact, rolling, limit.y * tyre.sticking)
@@ -90,8 +89,10 @@ def _relaxing_speed(forward_speed: float, rolling: float) -> float:
 
 
 @inline
-def _relax(tyre: MagicTyre, contact: Contact, curves: Curves, scale: float, rolling: float) -> Vec:
-    """Step the carcass. Return the slips that it lets through, each with its force's sign."""
+def _relax(
+    tyre: MagicTyre, contact: Contact, curves: Curves, scale: float, rolling: float
+) -> tuple[Vec, Vec]:
+    """Step the carcass. Return its slips, each with its force's sign, and the force wound on."""
     carcass, speed = tyre.carcass, _relaxing_speed(contact.forward_speed, rolling)
     kx, ky = carcass.longitudinal_stiffness, carcass.lateral_stiffness
     cx, cy = curves.x.stiffness * scale, -curves.y.stiffness * scale
@@ -99,6 +100,8 @@ def _relax(tyre: MagicTyre, contact: Contact, curves: Curves, scale: float, roll
     # Implicit, so stable at any speed. The relaxation lengths at zero slip are cx / kx and cy / ky.
     x = (carcass.fx + kx * vx * TICK) / (cx * tyre.sticking + kx * rolled)
     y = (carcass.fy + ky * vy * TICK) / (cy * tyre.sticking + ky * rolled)
+    # Taken before the cap below. That follows the slip speed, so damping it would add a mass.
+    winding = Vec(kx * (vx * TICK - x * rolled), ky * (vy * TICK - y * rolled), 0.0)
     tyre.camber += (contact.camber - tyre.camber) * ky * rolled / (cy + ky * rolled)
 
     # Past the peak the tread slides, and stores no more slip than the wheel has now. So a skid
@@ -113,7 +116,7 @@ def _relax(tyre: MagicTyre, contact: Contact, curves: Curves, scale: float, roll
     sticking = 1.0 / _size(1.0, _size(x * per_x, y * per_y) * (1 / MOST_WOUND))
     wound = sticking if kept < 1.0 else tyre.sticking
     carcass.fx, carcass.fy, tyre.sticking = cx * wound * x, cy * wound * y, sticking
-    return Vec(x, y, 0.0)
+    return Vec(x, y, 0.0), winding
 
 
 @inline
