@@ -69,6 +69,7 @@ def test_other_spellings_read_alike(read, respell):
         ({"UNLOADED_RADIUS": 320}, "", "radius"),
         ({"VERTICAL_STIFFNESS": 0}, "", "stiffness: is missing"),
         ({}, "FNOMIN = 5000", "FNOMIN: is also at line"),
+        ({}, "?LMUX = 0.5", "expected `NAME = value`"),
         ({}, "LMUX 0.5", "expected `LMUX = value`"),
         ({}, "[UNITS]\nFORCE = 'kg'", "FORCE: the unit 'kg' does not fit"),
         ({}, "[DEFLECTION_LOAD_CURVE]\n0.02 100\n0.01 200", "must rise"),

@@ -12,7 +12,6 @@ from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from jounce.core.constants import TICK
 from jounce.core.curve import Table, fill_curve
-from jounce.core.errors import InputError
 from jounce.core.lanes import LANES
 from jounce.core.schema import (
     Damping,
@@ -26,9 +25,7 @@ from jounce.core.schema import (
     Rows,
     Spec,
     Stiffness,
-    at_home,
     folder_of,
-    plain_key,
     quantity,
 )
 from jounce.core.stage import Stage
@@ -36,11 +33,11 @@ from jounce.models.vehicle.contact import Contact
 from jounce.models.vehicle.tyres.built_in import Tyre, tyre_forces
 from jounce.models.vehicle.tyres.carcass import Carcass
 from jounce.models.vehicle.tyres.coefficients import Coefficients
-from jounce.models.vehicle.tyres.fit import FitProblem, completed, figures_of, peak_demand, scaled
+from jounce.models.vehicle.tyres.fit import figures_of, peak_demand, scaled
 from jounce.models.vehicle.tyres.formula import curves_at
 from jounce.models.vehicle.tyres.inflation import Inflation, inflation
 from jounce.models.vehicle.tyres.magic import MagicTyre, magic_forces
-from jounce.models.vehicle.tyres.resolve import named_coefficients, resolve
+from jounce.models.vehicle.tyres.resolve import with_formula
 from jounce.models.vehicle.tyres.spring import secant_stiffness, spring_table
 from jounce.models.vehicle.tyres.water import Wading, make_wading
 
@@ -51,7 +48,6 @@ MOST_DAMPED = 0.25
 # For a tyre that leaves them out: typical shares of the radius, and of width times contact length.
 TYPICAL_WIDTH, TYPICAL_TREAD, TYPICAL_FOOTPRINT = 0.62, 0.018, 0.6
 LEAST_INFLATED, MOST_INFLATED = 0.2, 3.0  # of the nominal pressure
-FORMULAS_OWN = {"sliding_share": "PCX1", "load_sensitivity": "PDY2", "camber_stiffness": "LGAY"}
 
 
 def _per_load(stiffness: float) -> float:
@@ -106,32 +102,9 @@ class TyreSpec(Spec):
     @model_validator(mode="before")
     @classmethod
     def _from_file(cls, data: Any, info: ValidationInfo) -> Any:
-        data = {"tir": data} if str(data).lower().endswith(".tir") else data
-        if not isinstance(data, dict):
-            return data
-        keys = {plain_key(key): value for key, value in data.items() if value is not None}
-        if not keys.keys() & {"tir", "coefficients"}:
-            return data
-        keys = {key: value for key, value in cls._known_keys(data).items() if value is not None}  # type: ignore[operator]
-        fit = named_coefficients(keys.pop("coefficients", {}))
-        if "tir" not in keys:
-            try:
-                return keys | {"coefficients": completed(fit)[0]}
-            except FitProblem as problem:
-                raise KeyProblem(f"{problem}, or name a file as `tir`", "coefficients") from None
-        for key in sorted(keys.keys() & FORMULAS_OWN):
-            fix = f"remove it, and set {FORMULAS_OWN[key]} or its kin under `coefficients`"
-            raise KeyProblem(f"follows from the Magic Formula; {fix}", key)
-        try:
-            found = resolve(folder_of(info) / at_home(str(keys.pop("tir"))), fit).keys
-        except InputError as error:
-            raise KeyProblem(str(error), "tir") from None
-        if "pressure" in keys and "nominal_pressure" not in found | keys:
-            fix = "add the pressure that it was measured at as nominal_pressure"
-            raise KeyProblem(f"the .tir file states none to compare it with; {fix}", "pressure")
-        if "load_curve" in keys:
-            found.pop("vertical_stiffness", None)
-        return found | keys
+        if isinstance(data, str) and data.lower().endswith(".tir"):
+            data = {"tir": data}
+        return with_formula(data, folder_of(info)) if isinstance(data, dict) else data
 
     @model_validator(mode="after")
     def _bears_its_load(self) -> Self:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jounce.core.errors import suggest
-from jounce.core.schema import KeyProblem
+from jounce.core.errors import InputError, suggest
+from jounce.core.schema import KeyProblem, at_home, plain_key
 from jounce.models.vehicle.tyres.coefficients import NAMES
 from jounce.models.vehicle.tyres.fit import (
     Fit,
@@ -24,12 +24,47 @@ from jounce.models.vehicle.tyres.tir import (
 )
 
 TYPICAL_CARCASS = {"longitudinal_stiffness": 1.5, "lateral_stiffness": 0.5}  # of the vertical one
+FORMULAS_OWN = {"sliding_share": "PCX1", "load_sensitivity": "PDY2", "camber_stiffness": "LGAY"}
 
 
 class Resolved(NamedTuple):
     keys: dict[str, Any]
     version: str
     notes: list[str]  # on what was guessed or left out
+
+
+def with_formula(data: dict[Any, Any], folder: Path) -> dict[Any, Any]:
+    """The user's keys, with `tir` replaced by what it holds and `coefficients` made whole."""
+    keys = {plain_key(key): value for key, value in data.items() if value is not None}
+    if not keys.keys() & {"tir", "coefficients"}:
+        return data
+    fit = _named_coefficients(keys.pop("coefficients", {}))
+    if "tir" in keys:
+        found = _beneath(keys, folder / at_home(str(keys.pop("tir"))), fit)
+    else:
+        try:
+            found = {"coefficients": completed(fit)[0]}
+        except FitProblem as problem:
+            raise KeyProblem(f"{problem}, or name a file as `tir`", "coefficients") from None
+    given = {key: value for key, value in data.items() if plain_key(key) in keys}
+    return {key: value for key, value in found.items() if key not in keys} | given
+
+
+def _beneath(keys: dict[str, Any], path: Path, overrides: Fit) -> dict[str, Any]:
+    """What a file supplies, beneath the keys that stand beside it."""
+    for key in sorted(keys.keys() & FORMULAS_OWN):
+        fix = f"remove it, and set {FORMULAS_OWN[key]} or its kin under `coefficients`"
+        raise KeyProblem(f"follows from the Magic Formula; {fix}", key)
+    try:
+        found = resolve(path, overrides).keys
+    except InputError as error:
+        raise KeyProblem(str(error), "tir") from None
+    if "pressure" in keys and "nominal_pressure" not in found | keys:
+        fix = "add the pressure that it was measured at as nominal_pressure"
+        raise KeyProblem(f"the .tir file states none to compare it with; {fix}", "pressure")
+    if "load_curve" in keys:
+        found.pop("vertical_stiffness", None)
+    return found
 
 
 def resolve(path: Path, overrides: Fit) -> Resolved:
@@ -60,7 +95,7 @@ def resolve(path: Path, overrides: Fit) -> Resolved:
     return Resolved(keys | {"coefficients": fit, "source": path.name}, version, file.notes + notes)
 
 
-def named_coefficients(given: object) -> dict[str, float]:
+def _named_coefficients(given: object) -> dict[str, float]:
     """Read the mapping under `coefficients`."""
     if not isinstance(given, Mapping):
         raise KeyProblem("expected lines such as `LMUY: 0.9`, indented below it", "coefficients")

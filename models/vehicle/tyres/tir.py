@@ -125,6 +125,8 @@ def read_tir(path: Path) -> TirFile:
             rows.append(Entry(number, code))
         elif entry := _ENTRY.match(code):
             _enter(file, section, entry, number)
+        elif "=" in code and code[0] not in "'\"#%":
+            raise InputError(f"{path}:{number}: expected `NAME = value`; start a comment with $")
     if not USED & set(file.entries):
         raise InputError(f"{path}: is not a tyre property file; expected lines like FNOMIN = 4000")
     if header := _HEADER_PRESSURE.search(text):
