@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import jounce
-from jounce.cli import ctl, files, network, offline, ride, road, service, vehicle
+from jounce.cli import ctl, files, network, offline, results, ride, road, service, vehicle
 from jounce.core.errors import InputError, RefusedError
 
 app = typer.Typer(
@@ -22,6 +22,8 @@ for command in (
     ride.run,
     offline.simulate,
     offline.replay,
+    results.report,
+    results.export,
     service.serve,
     service.emulate,
     service.faults,
