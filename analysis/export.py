@@ -88,7 +88,7 @@ def _span(reader: Reader, start: Quantity, end: Quantity, rate: float) -> tuple[
     since = first if start is None else option_in_si("--start", start, "s")
     until = last if end is None else option_in_si("--end", end, "s")
     span = max(since, first), min(until, last)
-    if not sample_numbers(rate, span):
+    if span[0] > span[1] or not sample_numbers(rate, span):
         raise InputError(
             f"{reader.name}: has no sample at {rate:g} Hz from {since:g} s to {until:g} s; it runs "
             f"from {first:g} s to {last:g} s, so change --start, --end or --rate"

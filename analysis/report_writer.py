@@ -23,8 +23,10 @@ from typing import Any, NamedTuple
 
 import jinja2
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
 
 import jounce
 from jounce.core.whole_file import whole_file
@@ -36,6 +38,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#4
 
 # Inches. Fixed margins line up the axes of all plots, and draw in half the time of fitted ones.
 _WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM, _ACROSS = 10.0, 0.8, 0.2, 0.32, 0.48, 0.8
+_MANY_DECADES = 1.5  # over these, minor ticks would take most of a plot's time to draw
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": "0.55",
     "axes.formatter.limits": (-5, 7),
@@ -195,11 +198,13 @@ def _finish(axes: Axes, width: float) -> None:
         if axis.get_scale() == "log":  # matplotlib's own labels are mathematics, which is off
             axis.set_major_formatter("{x:g}")
             axis.set_minor_formatter("")
+            if np.ptp(np.log10(axis.get_view_interval())) > _MANY_DECADES:
+                axis.set_minor_locator(NullLocator())
     labels = axes.get_legend_handles_labels()[1]
     if not labels or axes.get_legend():
         return
     letters = len(axes.get_title("left")) + sum(len(label) + 5 for label in labels)
-    if letters > 14 * width:
+    if letters > 13 * width:
         axes.legend(loc="best", frameon=True, edgecolor="none", ncols=1 + len(labels) // 6)
         return
     spacing: dict[str, Any] = {"columnspacing": 1.0, "handlelength": 1.2, "handletextpad": 0.4}

@@ -5,7 +5,9 @@ times, angles = table.series(table.column("steering"), "rad")
 """
 
 import re
+import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,12 +23,13 @@ MAX_BYTES = 300_000_000
 MAX_VALUE = 1e15  # in SI units; loggers mark a dropout with 1e30 or more
 EXAMPLE = "time_s,speed_kmh,yaw_rate (deg/s)"
 
+_TOP = 20_000  # characters, within which the rows begin
 _TIME_NAMES = ("time", "t", "elapsedtime", "elapsed", "timestamp", "timestamps")
 # A name's last word is a unit only if it is one of these: `fz_fl` is not in femtolitres.
 _SPELLINGS = {
     "s": "sec secs second seconds",
     "ms": "msec millis",
-    "us": "usec µs",
+    "us": "usec \N{MICRO SIGN}s \N{GREEK SMALL LETTER MU}s",
     "ns": "",
     "min": "",
     "m": "",
@@ -65,6 +68,7 @@ _SPELLINGS = {
 }
 _UNITS = {word: unit for unit, more in _SPELLINGS.items() for word in (unit.lower(), *more.split())}
 _ENDING = "|".join(map(re.escape, _UNITS))
+_find_clock = re.compile(r"\d{1,2}:\d\d(?::\d\d)?").search
 _bracketed = re.compile(r"(.+?)[\s_]*[(\[]\s*([^()\[\]]*?)\s*[)\]]").fullmatch
 _suffixed = re.compile(rf"(.+?)(?:\s+in\s+|\s+/\s*|[\s_,]+)({_ENDING}|\w+/\S+)", re.I).fullmatch
 
@@ -91,12 +95,19 @@ class TimeTable:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._table = Table(as_text(read_bytes(path, MAX_BYTES), path), path)
+        text = as_text(read_bytes(path, MAX_BYTES), path)
+        try:
+            self._table = Table(text, path)
+        except InputError:
+            self._refuse_time_of_day(text)
+            raise
         self._header = self._find_header()
         names = self._table.fitted(self._header)
         self._width = len(names)
         columns = self._with_unit_row([_column(*each) for each in enumerate(names)])
         self._time = min(filter(_is_time, columns), key=self._preference)
+        if self._time.number not in self._table.numeric_columns:
+            self._refuse_time_of_day(text)
         self.columns = [column for column in columns if column.name and column != self._time]
 
     def find(self, name: str) -> Column | None:
@@ -144,17 +155,24 @@ class TimeTable:
         fix = f"put a header such as {EXAMPLE} above the numbers"
         raise self._table.error_at(row, f"no column is called time or t; {fix}")
 
+    def _refuse_time_of_day(self, text: str) -> None:
+        """One line with it may be a note; two running are rows."""
+        found = [_find_clock(line) for line in text[:_TOP].splitlines()]
+        for line, (this, following) in enumerate(pairwise(found), start=1):
+            if this and following:
+                fix = "give a column called time, in seconds"
+                raise InputError(f"{self.path}:{line}: {this[0]!r} is a time of day; {fix}")
+
     def _with_unit_row(self, columns: list[Column]) -> list[Column]:
         below = [cell.strip("()[] ") for cell in self._table.cells_below(self._header)]
         if not any(cell.lower() in _UNITS for cell in below):
             return columns
-        units = dict(enumerate(below))
-        return [
-            column._replace(unit=_unit(units[column.number]))
-            if units.get(column.number)
-            else column
-            for column in columns
-        ]
+        for column, unit in zip(columns, map(_unit, below), strict=False):
+            if unit and column.unit not in ("", unit):
+                problem = f"{column.header[:60]!r} has the unit {unit[:20]!r} below it"
+                raise self.header_error(f"{problem}; give each column one unit")
+            columns[column.number] = column._replace(unit=unit or column.unit)
+        return columns
 
     def _preference(self, column: Column) -> tuple[bool, int]:
         """Loggers often give the time of day beside the seconds."""
@@ -162,8 +180,9 @@ class TimeTable:
         return is_text, _TIME_NAMES.index(name_key(column.name))
 
     def _scale(self, column: Column, unit: str) -> float:
+        written = "m/s" if (column.unit, unit) == ("ms", "m/s") else column.unit  # as in speed_ms
         try:
-            factor = scale(column.unit or unit, unit)
+            factor = scale(written or unit, unit)
         except ValueError as error:
             raise self.header_error(f"{column.header[:60]!r}: {error}") from None
         if factor <= 1e-3 or unit == "N":  # such numbers run into thousands
@@ -192,7 +211,8 @@ class TimeTable:
 
 
 def _column(number: int, header: str) -> Column:
-    match = _bracketed(header[:200]) or _suffixed(header[:200])
+    plain = unicodedata.normalize("NFKC", header[:200])
+    match = _bracketed(plain) or _suffixed(plain)
     name, unit = match.groups() if match else (header, "")
     return Column(number, header, name, _unit(unit))
 

@@ -57,7 +57,17 @@ def align(reader: Reader, matches: Sequence[Match], end: float) -> Alignment | N
         total += _fit(recorded[name], measured[name], lags, overlaps)
     # Of equal fits, as in a periodic signal, the one that overlaps most wins.
     fit = _Fit(total[0], total[1] * (overlaps / overlaps.max()) ** 0.1)
-    return _best(fit, reader.start - first + lags * width * TICK)
+    if found := _best(fit, reader.start - first + lags * width * TICK):
+        time = (
+            reader.start + (np.arange(len(recorded[telling[0]])) * width + (width - 1) / 2) * TICK
+        )
+        pairs = [
+            (Series(time, recorded[match.channel]), match.measured)
+            for match in smooth
+            if match.channel in telling
+        ]
+        return found._replace(shift=_refined(found.shift, pairs, width * TICK))
+    return None
 
 
 def _cell_means(series: Series, edges: Floats) -> Floats:
@@ -132,3 +142,27 @@ def _best(fit: _Fit, shifts: Floats) -> Alignment | None:
     rivals = others[fit.agreement[others] >= RIVAL * fit.agreement[top]]
     rival = float(shifts[rivals[np.argmax(fit.agreement[rivals])]]) if rivals.size else None
     return Alignment(shift, rival)
+
+
+def _refined(shift: float, pairs: Sequence[tuple[Series, Series]], cell: float) -> float:
+    """Straight lines between sparse rows bias the fit, so finish it on the rows themselves."""
+    reach = min(float(np.median(np.diff(measured.time))) for _, measured in pairs) / 2
+    if reach < cell:
+        return shift
+    change = 0.0
+    shared = []
+    for recorded, (time, values) in pairs:
+        since, until = recorded.time[[0, -1]] + [reach, -reach]
+        is_inside = (since < time + shift) & (time + shift < until)
+        if _is_telling(values[is_inside]):
+            shared.append((recorded, Series(time[is_inside] + shift, values[is_inside])))
+    while shared and reach > TICK / 20:
+        changes = change + reach * np.array([0, -0.5, 0.5, -1, 1])  # a tie keeps the first
+        fits = [sum(_correlation(*pair, each) for pair in shared) for each in changes]
+        change, reach = float(changes[np.argmax(fits)]), reach / 4
+    return shift + change
+
+
+def _correlation(recorded: Series, measured: Series, shift: float) -> float:
+    sampled = np.interp(measured.time + shift, *recorded)
+    return float(np.corrcoef(sampled, measured.values)[0, 1]) if np.ptp(sampled) else 0.0

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from jounce.analysis.report_writer import COLOURS, Report
 from jounce.analysis.ride.comparison import Comparison
@@ -13,12 +13,14 @@ from jounce.analysis.ride.cueing import BAND_EDGES, FEWEST_WINDOWS
 from jounce.analysis.ride.digest import Digest
 from jounce.analysis.ride.envelope import Envelope, thinned
 from jounce.analysis.ride.statistics import HIGHEST, Spectra
+from jounce.core.constants import TICK
 from jounce.core.records import Floats
 
 STRIP = 1.25  # inches of height, for a channel against time
 BANDS_PER_OCTAVE = 12  # in which a spectrum is averaged
 DECADES = 7  # of a spectrum that are shown
 FINEST = 1e-3  # the least range of an axis, so that rounding does not pass for a signal
+BRIEFEST = 1e-8  # s, the bottom of a plot of tick timing
 MOST_OVERLAYS = 40
 
 
@@ -41,6 +43,8 @@ def time_plots(report: Report, digest: Digest, caption: str, strips: Sequence[St
     recorded = [Strip(title, {n: lines[n] for n in lines if n in units}) for title, lines in strips]
     if not (strips := [strip for strip in recorded if strip.lines]):
         return
+    if idle := digest.idle_spans():
+        caption += " Grey is outside the drive."
     with report.plot(caption, len(strips), height=STRIP, sharex=True) as column:
         for axes, (title, lines) in zip(column, strips, strict=True):
             for index, (name, label) in enumerate(lines.items()):
@@ -48,9 +52,12 @@ def time_plots(report: Report, digest: Digest, caption: str, strips: Sequence[St
                 _trace(axes, digest.traces, name, label=label, linestyle=style)
             axes.set_title(titled(title, units[name]))
             if name.startswith("tick."):
-                axes.set_yscale("log")
+                axes.set(ylim=(BRIEFEST, max(2 * axes.dataLim.y1, 2 * TICK)), yscale="log")
+                axes.axhline(TICK, color=COLOURS[1], linestyle="--", label="one tick")
             else:
                 _scale(axes, name in digest.reader.integers)
+            for span in idle:
+                axes.axvspan(*span, color="0.94", linewidth=0, zorder=0)
         column[-1].set_xlabel("Time, s")
 
 
@@ -58,7 +65,10 @@ def path_plot(report: Report, digest: Digest) -> None:
     if len(digest.path.names) < 2:
         return
     x, y = map(digest.path.middles, ("vehicle.x", "vehicle.y"))
-    is_straight = np.nanmax(y) - np.nanmin(y) < 0.1 * (np.nanmax(x) - np.nanmin(x))
+    x, y = np.compress(np.isfinite(x + y), [x, y], axis=1)
+    if not x.size:
+        return
+    is_straight = np.ptp(y) <= 0.1 * np.ptp(x)
     caption = "The chassis origin from above" + (", with y enlarged." if is_straight else ".")
     with report.plot(caption, height=STRIP if is_straight else 3.6) as (axes,):
         axes.plot(x, y, linewidth=1.5)
@@ -148,6 +158,7 @@ def _scale(axes: Axes, is_integer: bool) -> None:
 def _frequency_axis(axes: Axes, spectra: Spectra, highest: float) -> None:
     lowest = max(spectra.spacing, BAND_EDGES[0])
     axes.set(xscale="log", xlabel="Frequency, Hz", xlim=(lowest, highest))
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
 
 
 def _smoothed(spectra: Spectra, values: Floats) -> tuple[Floats, Floats]:

@@ -77,6 +77,13 @@ class Digest:
             "events": [event._asdict() for event in self.events.listed()],
         }
 
+    def idle_spans(self) -> list[tuple[float, float]]:
+        """The times in which the rig was rising, parking or stopped."""
+        states = [event for event in self.events.listed() if event.kind == "state"]
+        ends = [*(event.time for event in states[1:]), self.reader.start + (self.ticks - 1) * TICK]
+        pairs = zip(states, ends, strict=False)
+        return [(state.time, end) for state, end in pairs if state.text != "running"]
+
     def _count(self) -> tuple[int, int]:
         ticks = driven = 0
         for block in self.reader.blocks(self.reader.matching("state")):

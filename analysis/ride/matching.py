@@ -34,7 +34,10 @@ def match_columns(table: TimeTable, reader: Reader, mapping: Mapping[str, str]) 
         if found and found not in taken and column not in asked:
             channels[column] = found
     _check(table, channels)
-    every = table.read([(column, reader.units[channel]) for column, channel in channels.items()])
+    try:
+        every = table.read([(column, reader.units[name]) for column, name in channels.items()])
+    except InputError as error:
+        raise InputError(f"{error}\nTo leave a column out, add --map 'COLUMN='.") from None
     matches = []
     for (column, channel), (time, values) in zip(channels.items(), every, strict=True):
         values = -values if asked.get(column, "").startswith("-") else values

@@ -7,10 +7,18 @@ from jounce.analysis.report_writer import Report, rounded
 from jounce.analysis.ride.digest import Digest
 
 KINDS = {
-    "run": "a real-time run",
-    "simulate": "a simulation",
-    "stepped": "a simulation that was stepped from Python",
-    "fault": "the seconds around a fault",
+    "run": "A real-time run",
+    "simulate": "A simulation",
+    "stepped": "A simulation that was stepped from Python",
+    "fault": "The seconds around a fault",
+}
+_UNITS = {  # of the settings that every report shows
+    "s": ("duration",),
+    "kg": ("chassis mass",),
+    "m": ("wheelbase", "tyre radius", "seat", "length", "track_width", "stroke"),
+    "m/s": ("speed",),
+    "m/s²": ("acceleration", "deceleration"),
+    "m/s³": ("jerk",),
 }
 _LONGEST = 300  # characters of a setting, such as a list of features
 
@@ -24,7 +32,6 @@ def highlights(report: Report, summary: dict[str, Any]) -> None:
     if seat.get("comfort"):
         figures["Weighted RMS at the seat"] = f"{seat['total']:.3f} m/s²"
         figures["Comfort"] = seat["comfort"].capitalize()
-    figures["Faults"] = str(len(summary["faults"]) or "None")
     report.highlights(figures)
 
 
@@ -32,12 +39,14 @@ def what_was_run(report: Report, digest: Digest) -> None:
     reader, metadata = digest.reader, digest.reader.metadata
     scenario, rig = dict(metadata.get("scenario", {})), metadata.get("rig", {})
     vehicle = scenario.pop("vehicle", {})
-    kind = KINDS.get(metadata.get("kind", ""), "a recording")
+    kind = KINDS.get(metadata.get("kind", ""), "A recording")
     facts = {
-        "Recording": f"{kind.capitalize()}: {digest.ticks} ticks of {len(reader.units)} channels",
+        "Recording": f"{kind}: {digest.ticks} ticks of {len(reader.units)} channels",
         "Made": metadata.get("created", "").replace("T", " ").replace("+00:00", " UTC"),
         "Vehicle": vehicle and _vehicle(vehicle),
-        **{key.capitalize(): _setting(scenario[key]) for key in scenario if key != "version"},
+        **{
+            key.capitalize(): _with_unit(key, scenario[key]) for key in scenario if key != "version"
+        },
         "Ground files": "; ".join(
             f"{PurePath(path).name} (SHA-256 {digest[:12]})"
             for path, digest in list(metadata.get("ground_files", {}).items())[:10]
@@ -54,15 +63,15 @@ def what_was_run(report: Report, digest: Digest) -> None:
 def _vehicle(vehicle: dict[str, Any]) -> str:
     """A recording holds the whole vehicle, and not the name of its file."""
     axles = vehicle.get("axles", [])
+    driven = sum(bool(axle.get("driven")) for axle in axles)
     shown = {
-        "axles": len(axles),
-        "driven": sum(bool(axle.get("driven")) for axle in axles),
         "chassis mass": vehicle.get("chassis", {}).get("mass"),
         "wheelbase": axles and axles[0].get("position", 0) - axles[-1].get("position", 0),
         "tyre radius": vehicle.get("tyre", {}).get("radius"),
-        "seat at": vehicle.get("seat"),
+        "seat": vehicle.get("seat"),
     }
-    return _setting({name: value for name, value in shown.items() if value})
+    sizes = _setting({name: value for name, value in shown.items() if value})
+    return f"{len(axles)} axles, {driven} driven; {sizes}"
 
 
 def _rig(rig: dict[str, Any], has_devices: bool) -> str:
@@ -76,9 +85,15 @@ def _rig(rig: dict[str, Any], has_devices: bool) -> str:
     return f"{devices if has_devices else 'No devices'}; leg limits ({limits})"
 
 
+def _with_unit(key: str, value: Any, is_nested: bool = False) -> str:
+    text = _setting(value, is_nested)
+    unit = next((unit for unit, keys in _UNITS.items() if key in keys), "")
+    return f"{text} {unit}" if unit and isinstance(value, float | list) else text
+
+
 def _setting(value: Any, is_nested: bool = False) -> str:
     if isinstance(value, dict):
-        text = ", ".join(f"{key} {_setting(each, True)}" for key, each in value.items())
+        text = ", ".join(f"{key} {_with_unit(key, each, True)}" for key, each in value.items())
     elif isinstance(value, list):
         text = ", ".join(_setting(each, True) for each in value)
     elif isinstance(value, float):
