@@ -129,7 +129,11 @@ class Ground:
 
     @cached_property
     def route(self) -> Route:
-        return self.network.draw(self.moves) if self.network else self.source.route(self._distance)
+        if not self.network:
+            return self.source.route(self._distance)
+        route = self.network.draw(self.moves)
+        self.network.emphasise(route.road)
+        return route
 
     @cached_property
     def grip(self) -> float:

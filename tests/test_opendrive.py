@@ -214,13 +214,19 @@ def test_off_the_roads_is_nan_but_a_scenario_has_a_verge(tmp_path):
     assert [driven.materials[number] for number in found["material"][:2]] == ["grass", "asphalt"]
 
 
-def test_overlapping_roads_are_blended_unless_one_is_asked_for(opened):
-    plan, raised = geometry(x=50, y=-50, hdg=math.pi / 2), cubic("elevation", 0.1)
-    ground = opened(road(), road("2", plan=plan, elevation=raised))
-    heights = ground.height(np.r_[40:60:0.01], 0.5, -0.03)
-    assert np.abs(np.diff(heights)).max() < 1e-3
-    assert heights.max() == approx(0.05, abs=1e-3)
-    assert ground.height(50, 0.5, [0, 0.1]) == approx([0, 0.1])
+@pytest.mark.parametrize("route", [None, "1"])
+def test_a_junction_is_blended_for_a_drive_but_not_as_a_file(tmp_path, route):
+    across, raised = geometry(x=50, y=-50, hdg=math.pi / 2), cubic("elevation", 0.2)
+    path = write(tmp_path, road(junction=9), road("2", plan=across, elevation=raised, junction=9))
+    assert Ground.open(path).height(50, 0.5, [-0.03, 0.15]) == approx([0, 0.2])
+    ground, line = Ground.from_spec(GroundSpec(opendrive=path, route=route)), np.r_[-12:12:0.01]
+    if route:
+        assert ground.route
+        assert ground.height(50 + line, 3, 0) == approx(0, abs=1e-12)
+    for x, y, name in ((50 + line, 0.5, "slope_x"), (50.5, line, "slope_y"), (53, line, "slope_y")):
+        found = ground.query(x, y, 0)
+        assert np.abs(found[name]).max() < 0.08
+        assert found[name] == approx(np.gradient(found["height"], 0.01), abs=2e-3)
 
 
 def test_a_stray_elevation_record_is_dropped_only_in_a_junction(opened):
@@ -284,6 +290,7 @@ def test_ids_are_text_and_files_read_as_people_save_them(tmp_path):
         ([], "has no <road>"),
         ([road(), road()], 'id="1" is used twice'),
         ([road(length="1,5")], r':3: <road> length="1,5" is not a finite number'),
+        ([road(length=500, plan=geometry())], "beyond its geometry's 100 m"),
         ([road(length=2e7)], "past 10,000 km"),
         ([road(plan=geometry("<clothoid/>"))], "<geometry> has no shape"),
         ([road(plan=geometry("<arc/>"))], "<arc> has no curvature"),
@@ -362,6 +369,10 @@ def test_the_cache_is_used_renewed_and_not_needed(tmp_path, monkeypatch):
         patch.setattr(storing, "bake", None)
         assert Ground.open(path).height(5, 1) == 1
     (cached,) = (cache_folder() / "roads").iterdir()
+    with cached.open("r+b") as file:
+        file.seek(-8192, 2)
+        file.write(bytes(8192))
+    assert Ground.open(path).height(5, 1) == 1
     cached.write_bytes(cached.read_bytes()[:9000])
     assert Ground.open(path).height(5, 1) == 1
     monkeypatch.setenv("JOUNCE_DATA", str(path / "no folder"))

@@ -30,6 +30,11 @@ class Node(NamedTuple):
         line: int = self.element.sourceline or 1  # type: ignore[assignment]
         return line + self.lines_before
 
+    @property
+    def parent(self) -> "Node":
+        parent = self.element.getparent()
+        return self if parent is None else self._replace(element=parent)
+
     def all(self, *tags: str) -> list["Node"]:
         """Every element at the end of this chain of tags. `*` is any tag."""
         found = [self.element]

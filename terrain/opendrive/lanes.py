@@ -67,7 +67,7 @@ def is_drivable(lane: Node) -> bool:
 
 class _Lane:
     def __init__(self, node: Node, codes: Codes) -> None:
-        origin = float(node.element.getparent().getparent().get("s", 0))  # type: ignore[union-attr]
+        origin = node.parent.parent.number("s", 0.0)  # its own section's, which may be an earlier
         widths = node.all("width")
         self.node, self.id = node, lane_id(node)
         self.is_level = node.text("level", "").lower() in ("true", "1")

@@ -13,7 +13,9 @@ from jounce.core.records import Floats, Indices
 from jounce.core.stage import Stage
 from jounce.terrain.dressing import Outline
 from jounce.terrain.materials import Library
+from jounce.terrain.opendrive.blend import Rank
 from jounce.terrain.opendrive.document import Node
+from jounce.terrain.opendrive.hazards import survey
 from jounce.terrain.opendrive.lanes import friction_of
 from jounce.terrain.opendrive.paging import MOST_GRIP, NetworkPager
 from jounce.terrain.opendrive.patches import patches_of
@@ -27,7 +29,6 @@ from jounce.terrain.query import GroundPoint, Paving
 from jounce.terrain.route import Route
 from jounce.terrain.source import Source
 
-EMPHASIS = 1e6
 EXACT = 2e-3  # m. Never for tyres, whose `near_z` would now and then hit a road by chance.
 SEAM = 0.25  # m of verge that still closes the gaps between roads
 
@@ -57,7 +58,10 @@ class Network(Source):
         store, digest = open_store(path)
         verge, exact = (VERGE, 0.0) if is_driven else (SEAM, EXACT)
         model = NetworkModel(verge=verge, exact=exact, verge_paving=library.paving("grass"))
-        model.emphasis = self._emphasis = np.ones(len(store.roads) + 1)
+        model.ranks = np.array(
+            [0, *(Rank.TURNING if r.is_turning else Rank.THROUGH for r in store.roads)]
+        )
+        model.is_blended, self._ranks = is_driven, model.ranks
         super().__init__(Stage(query_network, model, GroundPoint))
         self.roads, self._library = Roads(store), library
         self._traffic = Traffic(self.roads)
@@ -98,10 +102,13 @@ class Network(Source):
     def plan(self, roads: Sequence[str] | None, lane: int | None, distance: float) -> list[Move]:
         try:
             if roads:
-                return route_along(self._traffic, [*map(self.road_number, roads)], lane)
-            return default_route(self._traffic, lane, distance)
+                moves = route_along(self._traffic, [*map(self.road_number, roads)], lane)
+            else:
+                moves = default_route(self._traffic, lane, distance)
+            survey(self._traffic, moves)
         except InputError as error:
             raise InputError(f"ground.route: {error}") from None
+        return moves
 
     def legs(self, moves: Sequence[Move]) -> list[Leg]:
         legs, start = [], 0.0
@@ -115,7 +122,7 @@ class Network(Source):
 
     def emphasise(self, roads: Indices) -> None:
         """Let these roads keep their own surface where others overlap them."""
-        self._emphasis[roads] = EMPHASIS
+        self._ranks[roads] = Rank.ON_ROUTE
 
     def least_grip(self, moves: Sequence[Move]) -> float:
         least = math.inf

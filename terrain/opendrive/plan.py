@@ -44,6 +44,9 @@ class Plan:
         if not nodes:
             raise road.error("has no <geometry> in a <planView>; add one")
         table = np.array([_row(node) for node in nodes], dtype_of(Geometry))
+        drawn = float(table["s"][-1] + table["length"][-1])
+        if road.number("length") > 1.1 * drawn + 10:
+            raise road.error(f"has a length beyond its geometry's {drawn:g} m; correct it")
         self.starts: Floats = table["s"].copy()
         self._model = PlanModel(geometries=Items(Geometry, len(table), table))
 

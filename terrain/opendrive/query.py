@@ -1,35 +1,24 @@
 """The ground stage of a network: which piece of which road is under a point, and its surface."""
 
 import math
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from jounce.core.kernel import inline, kernel
 from jounce.core.lanes import clamp
-from jounce.core.records import Array, Indices, Items, Record, Span
-from jounce.core.vectors import Z_AXIS, ZERO, Vec
-from jounce.terrain.opendrive.pieces import (
-    Foot,
-    Lift,
-    Pavement,
-    Piece,
-    clearances,
-    foot_on,
-    lane_at,
-    lift_at,
-    normal,
-    rate,
-    value,
-)
+from jounce.core.records import Array, Indices, Items, Record
+from jounce.terrain.opendrive import blend
+from jounce.terrain.opendrive.blend import Rank
+from jounce.terrain.opendrive.hit import ON_EDGE, Hit, measure
+from jounce.terrain.opendrive.pieces import Pavement, Piece, clearances, foot_on, rate, value
 from jounce.terrain.query import GroundPoint, Paving
 from jounce.terrain.tiles import TILE, Window, slot_of, tile_of
 
 CELLS = 16  # along a tile's side
 CELL = TILE / CELLS
 VERGE = 4.0  # m: the widest that a road's surface is continued past its edges and ends
-ON_EDGE = 1e-4  # m beyond a lane that still counts as on it
 OFF_LANE = 1.0  # m by which a verge must be nearer `near_z` than a lane, to answer in its place
 ONE_DECK = 2.0  # m within which overlapping roads are blended: nothing drives under less
-FEATHER = 3.0  # m inside its driving lanes at which a road has its full weight in a blend
+FAVOURED = 0.5  # m by which another road must be nearer than the favourite
 MOST_HITS = 64
 SKY = 1e9  # m, the `near_z` that picks the highest deck
 
@@ -40,18 +29,10 @@ class Tile(Record):
     starts: Annotated[Array[int], 2 * CELLS**2 + 1]
 
 
-class Hit(Record):
-    """A piece that is under the point."""
-
-    piece: int
-    lane: int
-    foot: Foot
-    aside: float  # m beside its lane
-    height: float
-    slope_x: float
-    slope_y: float
-    is_on_lane: bool
-    score: float  # the lowest picks the deck
+class Search(NamedTuple):
+    verge: float  # m past any road's edges and ends
+    beside_junction: float  # m more beside a junction's roads
+    least_rank: int
 
 
 class NetworkModel(Record):
@@ -60,9 +41,11 @@ class NetworkModel(Record):
     entries: Indices  # of pieces
     pavement: Pavement
     verge: float  # m
-    exact: float  # m: a `near_z` closer than this to a road asks for that road alone
+    exact: float  # m: a `near_z` closer than this to a verge asks for it before any other lane
     verge_paving: Paving
-    emphasis: Span  # by road: a factor on its weight in a blend
+    ranks: Indices  # by road
+    is_blended: bool
+    blend: blend.Blend  # scratch
     hits: Annotated[Array[Hit], MOST_HITS]  # scratch
 
 
@@ -76,39 +59,68 @@ def query_network(network: NetworkModel, point: GroundPoint) -> None:
         return
     starts = network.tiles[slot].starts
     cell = 2 * (min(int(east), CELLS - 1) * CELLS + min(int(north), CELLS - 1))
-    count, best = _gather(network, point, range(starts[cell], starts[cell + 1]), 0.0)
+    own, near = range(starts[cell], starts[cell + 1]), range(starts[cell], starts[cell + 2])
+    if network.is_blended and _is_shared(network, own) and _answer_blended(network, point, near):
+        return
+    count, best = _gather(network, point, own, Search(0.0, 0.0, 0))
     if count == 0 or OFF_LANE < network.hits[best].score < SKY / 2:  # a verge could be nearer
-        count, best = _gather(network, point, range(starts[cell], starts[cell + 2]), network.verge)
+        count, best = _gather(network, point, near, Search(network.verge, 0.0, 0))
     if count:
-        hit = network.hits[best]
-        if count > 1 and hit.is_on_lane:
-            hit = _blend(network, point, count, hit)
-        _answer(network, hit, point)
+        _answer(network, network.hits[best], point)
+
+
+@inline
+def _is_shared(network: NetworkModel, entries: range) -> bool:
+    road = 0
+    for entry in entries:
+        piece = network.pavement.pieces[network.entries[entry]]
+        if piece.is_in_junction or (road and piece.road != road):
+            return True
+        road = piece.road
+    return False
+
+
+@inline
+def _answer_blended(network: NetworkModel, point: GroundPoint, entries: range) -> bool:
+    """Return False where no lane is near. The route's roads are tried alone first, for speed."""
+    count, best = _gather(network, point, entries, Search(0.0, blend.FADE, Rank.ON_ROUTE.value))
+    hit = network.hits[best]
+    is_near = count > 0 and hit.score < OFF_LANE
+    if not (is_near and blend.inside_traffic(network.pavement.pieces[hit.piece], hit).z >= 0.0):
+        count, best = _gather(network, point, entries, Search(0.0, blend.FADE, 0))
+    hit = network.hits[best]
+    if not (count and hit.is_on_lane and (hit.score < OFF_LANE or hit.score > SKY / 2)):
+        return False
+    _answer(network, hit if count == 1 else _blended(network, point, count, hit), point)
+    return True
 
 
 @inline
 def _gather(
-    network: NetworkModel, point: GroundPoint, entries: range, reach: float
+    network: NetworkModel, point: GroundPoint, entries: range, search: Search
 ) -> tuple[int, int]:
-    """Note the pieces that come within `reach` of the point. Return how many, and the best."""
-    count = best = 0
+    """Note the pieces that are under the point. Return how many, and the best."""
+    count, best, reach = 0, 0, search.verge + ON_EDGE
     for entry in entries:
         piece = network.pavement.pieces[network.entries[entry]]
+        if search.least_rank and network.ranks[piece.road] < search.least_rank:
+            continue
         start, end = clearances(piece, point.x, point.y)
-        if start * end > 0.0 and min(abs(start), abs(end)) > reach + ON_EDGE:
+        if start * end > 0.0 and min(abs(start), abs(end)) > reach:
             continue
         foot = foot_on(piece, point.x, point.y, start, end)
-        if not aside_of(piece, foot.t) <= reach + ON_EDGE or abs(foot.beyond) > reach + ON_EDGE:
+        beside = reach + search.beside_junction * piece.is_in_junction
+        if not aside_of(piece, foot.t) <= beside or abs(foot.beyond) > reach:
             continue
         hit = network.hits[count]
         hit.piece, hit.foot = network.entries[entry], foot
-        _measure(network.pavement, piece, hit)
+        measure(network.pavement, piece, hit)
         hit.score = _score(hit, point, network.exact)
+        hit.score -= FAVOURED if piece.road == point.favourite else 0.0
         best = count if hit.score < network.hits[best].score else best
-        # Verges matter only while they lead. The last place stays free, to try the next piece in.
-        if best == count or hit.is_on_lane:
+        if best == count or search.beside_junction:  # only a blend needs them all
             count += 1
-        if count == MOST_HITS:
+        if count == MOST_HITS:  # the last place stays free, to try the next piece in
             network.hits[0], count, best = network.hits[best], 1, 0
     return count, best
 
@@ -123,87 +135,43 @@ def _score(hit: Hit, point: GroundPoint, exact: float) -> float:
 
 
 @inline
-def _blend(network: NetworkModel, point: GroundPoint, count: int, nearest: Hit) -> Hit:
-    """A junction's roads often disagree by centimetres, which would make steps at their edges.
-
-    Returns the road to name, with the blend's height and slopes.
-    """
-    total, heaviest, named, surface = 0.0, 0.0, nearest, ZERO
-    last_road, last_s = 0, 0.0
-    depth = ON_EDGE if nearest.score < network.exact else ONE_DECK
+def _blended(network: NetworkModel, point: GroundPoint, count: int, nearest: Hit) -> Hit:
+    """The hit whose road to name, with the height and slopes of all on its deck."""
+    in_junction = False
+    for index in range(count):
+        hit = network.hits[index]
+        in_junction |= hit.is_on_lane and network.pavement.pieces[hit.piece].is_in_junction
+    blend.clear(network.blend)
+    named, strongest, last_road, last_s = nearest, -math.inf, 0, 0.0
     for index in range(count):
         hit = network.hits[index]
         piece = network.pavement.pieces[hit.piece]
-        s = piece.s + hit.foot.p * piece.length
+        s, rank = piece.s + hit.foot.p * piece.length, network.ranks[piece.road]
         is_repeat = piece.road == last_road and abs(s - last_s) < 0.01  # on two pieces' border
-        if is_repeat or abs(hit.height - nearest.height) > depth or not hit.is_on_lane:
+        if (
+            is_repeat
+            or abs(hit.height - nearest.height) > ONE_DECK
+            or not (hit.is_on_lane or in_junction)
+        ):
             continue
-        if piece.road == point.favourite:
+        if piece.road == point.favourite and hit.is_on_lane:
             return hit
         last_road, last_s = piece.road, s
-        weight = _weight(piece, hit.foot, s) * network.emphasis[piece.road]
-        surface += Vec(hit.slope_x, hit.slope_y, hit.height - nearest.height) * weight
-        total += weight
-        if weight > heaviest:
-            heaviest, named = weight, hit
-    named.slope_x, named.slope_y, rise = surface * (1.0 / total)
-    named.height = nearest.height + rise
+        blend.add(network.blend.layers[rank], piece, hit, nearest.height)
+        # A driving lane comes before another road's kerb, and then the rank decides.
+        inside = blend.inside_traffic(piece, hit).z
+        claim = inside + 1e3 * rank if inside >= 0.0 else inside
+        if hit.is_on_lane and claim > strongest:
+            named, strongest = hit, claim
+    named.slope_x, named.slope_y, rise = blend.surface(network.blend)
+    named.height = nearest.height + rise + named.kerb
     return named
-
-
-@inline
-def _weight(piece: Piece, foot: Foot, s: float) -> float:
-    """It falls smoothly to almost nothing at the ends of a road, and beside its traffic."""
-    right, left = value(piece.traffic_right, foot.p), value(piece.traffic_left, foot.p)
-    across, along = min(foot.t - right, left - foot.t), min(s, piece.road_length - s)
-    return 1e-9 + _feathered(across) * (1e-2 + _feathered(along))
-
-
-@inline
-def _feathered(inside: float) -> float:
-    share = clamp(inside * (1 / FEATHER), 0.0, 1.0)
-    return share * share * (3.0 - 2.0 * share)
 
 
 @inline
 def aside_of(piece: Piece, t: float) -> float:
     """The ground between the reference line and lanes that are set off from it counts as road."""
     return max(t - max(piece.leftmost, 0.0), min(piece.rightmost, 0.0) - t)
-
-
-@inline
-def _measure(pavement: Pavement, piece: Piece, hit: Hit) -> None:
-    """The surface above a hit's foot."""
-    p, t, beyond = hit.foot
-    hit.lane = lane_at(pavement, piece, p, t)
-    lane = pavement.lanes[hit.lane]
-    along, across = rate(piece.reference, p), value(piece.lateral, p)
-    hit.height = value(piece.reference, p).z + across.z * t
-    if beyond:
-        hit.height += along.z * beyond / piece.length
-    along += rate(piece.lateral, p) * t
-    if lane.is_raised or piece.band_count:
-        lift, t = _upright(piece, p, t, lift_at(pavement, piece, lane, p, t))
-        hit.height += lift.height
-        along, across = along + Z_AXIS * lift.per_p, across + Z_AXIS * lift.per_t
-    hit.aside = max(0.0, t - value(lane.left, p), value(lane.right, p) - t)
-    hit.is_on_lane = max(hit.aside, abs(beyond)) <= ON_EDGE
-
-    area, least = along.x * across.y - along.y * across.x, 0.02 * piece.length
-    per_area = 1.0 / (area if abs(area) > least else least)  # there is none at a bend's centre
-    hit.slope_x = (along.z * across.y - across.z * along.y) * per_area
-    hit.slope_y = (across.z * along.x - along.z * across.x) * per_area
-
-
-@inline
-def _upright(piece: Piece, p: float, t: float, lift: Lift) -> tuple[Lift, float]:
-    """A lift is along the normal, so on a bank the surface straight above comes from another t."""
-    up, lateral = normal(piece, p), value(piece.lateral, p)
-    lean = -(up.x * lateral.x + up.y * lateral.y) / (lateral.x**2 + lateral.y**2)
-    stretch = 1.0 / max(0.1, 1.0 - lean * lift.per_t)
-    scale = stretch / up.z
-    upright = Lift(lift.height * scale, lift.per_p * scale, lift.per_t * scale)
-    return upright, t + lean * lift.height * stretch
 
 
 @inline

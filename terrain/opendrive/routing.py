@@ -10,10 +10,10 @@ import numpy as np
 
 from jounce.core.errors import InputError
 from jounce.core.records import Floats
+from jounce.terrain.opendrive.hazards import TALLEST_STEP, TIGHTEST, step_between
 from jounce.terrain.opendrive.traffic import Move, Traffic, Way
 from jounce.terrain.route import Route, distances, route_through
 
-TIGHTEST = 10.0  # m, the radius of a turn that a default route takes: a lorry can follow it
 STRAIGHT, RUN_UP = 400.0, 15.0  # m: the least radius and length of a good place to start
 TRIED_STARTS = 8  # roads, the longest first
 LONGEST_DEFAULT = 20_000.0  # m, unless a scenario needs more
@@ -21,6 +21,7 @@ LONGEST = 1e6  # m
 SPACING = 0.5  # m between waypoints
 CHANGE_LENGTH = 25.0  # m of road for each metre that a lane change moves sideways
 SHORTEST_CHANGE = 5.0  # likewise
+DETOUR = 2000.0  # m that it will go round to avoid a turn of half the tightest radius
 IN_LANE = 1.0  # m of shift that is still no change of lane
 
 
@@ -61,13 +62,18 @@ def _length(moves: Sequence[Move]) -> float:
 
 
 def _straight_on(traffic: Traffic, start: Way, enough: float) -> tuple[list[Move], list[Move]]:
-    """Up to a dead end or a tight turn, or until it would repeat. Also the lap that would."""
+    """Up to a dead end, step or tight turn, or until it would repeat. Also the lap that would."""
     moves, seen, length = [Move(start, 0.0)], {start: 0}, start.length
     while length < min(enough, LONGEST):
-        choices = [move for move in traffic.moves(moves[-1].to) if move.to.bend < 1 / TIGHTEST]
+        last = moves[-1].to
+        choices = [
+            move
+            for move in traffic.moves(last)
+            if move.to.bend < 1 / TIGHTEST and step_between(last, move) < TALLEST_STEP
+        ]
         if not choices:
             break
-        move = min(choices, key=lambda move: _deviation(traffic, moves[-1].to, move))
+        move = min(choices, key=lambda move: _deviation(traffic, last, move))
         if move.to in seen:
             return moves, [move, *moves[seen[move.to] + 1 :]]
         seen[move.to] = len(moves)
@@ -117,7 +123,9 @@ def _cost(traffic: Traffic, way: Way, move: Move) -> float:
     """In metres. A lane change costs more the less room it has, and most in a junction."""
     haste = max(1.0, CHANGE_LENGTH * abs(move.shift) / way.length)
     haste *= 10 if traffic.roads[way.road].in_junction else 1
-    return move.to.length + 5 * abs(move.shift) * (haste if abs(move.shift) > IN_LANE else 1)
+    cost = move.to.length + 5 * abs(move.shift) * (haste if abs(move.shift) > IN_LANE else 1)
+    cost += DETOUR * max(0.0, move.to.bend * TIGHTEST - 1)
+    return cost + 100 * DETOUR * (step_between(way, move) >= TALLEST_STEP)
 
 
 def _traced(

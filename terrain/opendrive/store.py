@@ -28,7 +28,7 @@ CREATE TABLE elements (
 CREATE INDEX elements_by_id ON elements (tag, id);
 CREATE TABLE roads (
     number INTEGER PRIMARY KEY, id TEXT UNIQUE, length REAL, in_junction INTEGER,
-    keeps_left INTEGER, has_extras INTEGER);
+    keeps_left INTEGER, has_extras INTEGER, is_turning INTEGER);
 CREATE TABLE surfaces (number INTEGER PRIMARY KEY, code TEXT);
 CREATE TABLE stretches (
     number INTEGER PRIMARY KEY, road INTEGER, s REAL, piece_count INTEGER, lane_count INTEGER,
@@ -45,6 +45,7 @@ class RoadEntry(NamedTuple):
     in_junction: bool
     keeps_left: bool
     has_extras: bool  # patches or measured surfaces
+    is_turning: bool = False  # in a junction
 
 
 class Stretch(NamedTuple):
@@ -62,7 +63,7 @@ class StoreWriter:
 
     def add_road(self, road: RoadEntry, stretches: Iterable[Stretch]) -> None:
         execute = self._connection.execute
-        execute("INSERT INTO roads VALUES (?, ?, ?, ?, ?, ?)", road)
+        execute("INSERT INTO roads VALUES (?, ?, ?, ?, ?, ?, ?)", road)
         for baked, bounds, cell_count in stretches:
             row = (road.number, baked.pieces["s"][0], *map(len, baked), cell_count, *baked)
             added = execute("INSERT INTO stretches VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
@@ -119,6 +120,9 @@ class Store:
         query = """west, east, south, north, piece_count, lane_count, band_count, cell_count
             FROM bounds JOIN stretches USING (number)"""
         return np.array(self._select(query).fetchall())
+
+    def is_whole(self) -> bool:
+        return bool(self._connection.execute("PRAGMA quick_check(1)").fetchone() == ("ok",))
 
     def content(self) -> bytes:
         return self._connection.serialize()

@@ -28,6 +28,7 @@ from jounce.terrain.opendrive.store import (
 MAX_STORE_BYTES = 2_000_000_000
 LONGEST_NETWORK = 1e7  # m of road
 STRETCH = 32.0  # m
+STRAIGHT_ON = 0.25  # rad
 CACHED = 2e9  # bytes of stores that are kept, besides the newest
 
 
@@ -37,8 +38,7 @@ def open_store(path: Path) -> tuple[Store, str]:
     digest = hashlib.sha256(content).hexdigest()
     cached = cache_folder() / "roads" / f"{digest[:32]}-{source_digest(__name__)[:12]}.roads"
     with suppress(OSError, sqlite3.Error):
-        if cached.exists():
-            store = Store(cached, path)
+        if cached.exists() and (store := Store(cached, path)).is_whole():
             cached.touch()
             return store, digest
     made = _make(parse_network(as_xml(content, path), path))
@@ -63,7 +63,9 @@ def _make(root: Node) -> bytes:
     with closing(sqlite3.connect(":memory:")) as connection:
         writer = StoreWriter(connection)
         for road, entry in zip(roads, entries, strict=True):
-            writer.add_road(entry, _stretches(bake(road, entry.number, codes)))
+            baked = bake(road, entry.number, codes)
+            is_turning = entry.in_junction and _turn(baked) > STRAIGHT_ON
+            writer.add_road(entry._replace(is_turning=is_turning), _stretches(baked))
         writer.finish(root, codes)
         made = connection.serialize()
     if tile_loads(Store(made, root.path)).slot_size > MOST_BYTES:
@@ -88,6 +90,12 @@ def _entries(roads: list[Node], root: Node) -> list[RoadEntry]:
             number, name, length, is_in_junction(road), keeps_left(road), has_extras
         )
     return list(entries.values())
+
+
+def _turn(road: Baked) -> float:
+    """The most by which its heading strays from its first, rad."""
+    x, y, _ = road.pieces["lateral"][:, 0].T
+    return float(np.abs(np.angle((x + 1j * y) / complex(x[0], y[0]))).max())
 
 
 def _stretches(road: Baked) -> Iterator[Stretch]:

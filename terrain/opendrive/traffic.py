@@ -18,12 +18,17 @@ from jounce.terrain.opendrive.document import Node
 from jounce.terrain.opendrive.lanes import is_drivable, lane_id, sections_of
 from jounce.terrain.opendrive.roads import Roads
 
-NARROWEST = 1.5  # m: a lane that is nowhere wider is left out
+NARROWEST = 1.9  # m: where a lane is no wider, it is closed
 MEETING = 2.0  # m within which one lane's end is taken for the next one's start
 SHARPEST = math.radians(60)  # between them
 BEND_BASE = 8.0  # m over which a bend is judged
 MOST_SAMPLES = 2000  # along a lane, for that
+STUB = 0.01  # m
+_ENDS = ("predecessor", "successor")
 _INSIDE = 2 * SHORTEST  # m from a section's ends, at which its lanes are surely its own
+
+
+Span = tuple[float, float]
 
 
 class End(NamedTuple):
@@ -84,25 +89,37 @@ class Traffic:
         node, length = self.roads.node(road), self.roads[road].length
         sections, starts = sections_of(node)
         spans = pairwise(np.clip([0.0, *starts[1:], length], 0.0, length).tolist())
-        real = [(n, span) for n, span in zip(sections, spans, strict=True) if np.ptp(span) > 0.01]
+        real = [(n, span) for n, span in zip(sections, spans, strict=True) if np.ptp(span) > STUB]
         return [
             [
                 self._way((road, index, lane_id(lane), column), span[:: 1 if is_forward else -1])
                 for column, lane in enumerate(lanes)
                 for is_forward in _directions(lane, self.roads[road].keeps_left)
-                if self._width(road, column, span) > NARROWEST
+                if self._widths(road, column, np.array([sum(span) / 2]))[0] > NARROWEST
             ]
-            for index, (lanes, span) in enumerate(real)
+            for index, (lanes, span) in enumerate(
+                (lanes, part) for lanes, span in real for part in self._parts(road, lanes, span)
+            )
         ] or [[]]
 
-    def _width(self, road: int, column: int, span: tuple[float, float]) -> float:
-        s = np.linspace(span[0] + _INSIDE, span[1] - _INSIDE, 5)
-        return float(np.diff(self.roads.lane_edges(road, column, s), axis=0).max())
+    def _parts(self, road: int, lanes: list[Node], span: Span) -> Iterator[Span]:
+        """A section, cut wherever a driving lane opens or closes."""
+        s = _along(span[0] + _INSIDE, span[1] - _INSIDE)
+        columns = [column for column, lane in enumerate(lanes) if is_drivable(lane)]
+        is_open = np.array(
+            [self._widths(road, column, s) > NARROWEST for column in columns], ndmin=2
+        )
+        changes = np.flatnonzero(np.diff(is_open).any(axis=0))
+        return pairwise([span[0], *((s[changes] + s[changes + 1]) / 2).tolist(), span[1]])
+
+    def _widths(self, road: int, column: int, s: Floats) -> Floats:
+        right, left = self.roads.lane_edges(road, column, s)
+        return np.asarray(left - right)
 
     def _way(self, name: tuple[int, int, int, int], span: tuple[float, ...]) -> Way:
         inward = math.copysign(_INSIDE, span[1] - span[0])
         start, end = span[0] + inward, span[1] - inward
-        s = np.linspace(start, end, min(2 + int(abs(end - start)), MOST_SAMPLES))
+        s = _along(start, end)
         x, y, z = self.centre(name[0], name[3], np.r_[s, s + inward / 2])
         points, nudged = np.split(x + 1j * y, 2)
         headings, line = np.angle(nudged - points), np.append(0, np.cumsum(abs(np.diff(points))))
@@ -115,8 +132,11 @@ class Traffic:
         """Onto whatever follows this lane, or one beside it that runs the same way."""
         sections = self.sections(way.road)
         if self.leaves_road(way):
-            linked = self._linked(way.road, "successor" if way.is_forward else "predecessor")
-            ahead = [entry for road in linked for entry in self.entries(road)]
+            linked = self._linked(way.road, _ENDS[way.is_forward])
+            # A road of next to no length has no ways, and is stepped over.
+            stubs = [road for road in linked if self.roads[road].length <= STUB]
+            beyond = [r for stub in stubs for end in _ENDS for r in self._linked(stub, end)]
+            ahead = [entry for road in (*linked, *beyond) for entry in self.entries(road)]
         else:
             ahead = sections[way.section + (1 if way.is_forward else -1)]
         abreast = [other for other in sections[way.section] if other.is_forward == way.is_forward]
@@ -143,6 +163,10 @@ class Traffic:
             keys = ("linkedRoad", "incomingRoad") if is_direct else ("connectingRoad",)
             names += [connection.text(key, "") for key in keys]
         return list(dict.fromkeys(names))
+
+
+def _along(start: float, end: float) -> Floats:
+    return np.linspace(start, end, min(2 + int(abs(end - start)), MOST_SAMPLES))
 
 
 def _directions(lane: Node, keeps_left: bool) -> Iterator[bool]:
