@@ -41,11 +41,13 @@ class Contents(NamedTuple):
 def write_csv(path: Path, contents: Contents, blocks: Iterable[Block]) -> None:
     from pyarrow import csv as arrow_csv
 
-    schema, options = contents.schema(), arrow_csv.WriteOptions(include_header=False)
+    schema = contents.schema()
+    options = arrow_csv.WriteOptions(include_header=False, quoting_style="none")
 
     def printed(block: Block) -> Any:
-        text = pa.BufferOutputStream()
-        arrow_csv.write_csv(record_batch(schema, block), text, options)
+        text, batch = pa.BufferOutputStream(), record_batch(schema, block)
+        columns = list(map(_printed_once, batch.columns))
+        arrow_csv.write_csv(pa.record_batch(columns, schema.names), text, options)
         return text.getvalue()
 
     threads = min(CSV_THREADS, pa.cpu_count())
@@ -57,6 +59,14 @@ def write_csv(path: Path, contents: Contents, blocks: Iterable[Block]) -> None:
             if len(pending) > threads:
                 file.write(pending.popleft().result())
         file.writelines(text.result() for text in pending)
+
+
+def _printed_once(column: pa.Array) -> pa.Array:
+    """A third of the channels never change, and copying their text is cheaper than printing it."""
+    bits = np.frombuffer(column.buffers()[1], np.int64)
+    return (
+        pa.repeat(column[:1].cast("string")[0], len(column)) if (bits == bits[0]).all() else column
+    )
 
 
 def _header(units: dict[str, str]) -> str:
