@@ -1,4 +1,4 @@
-"""Pedals, a gear selector and accelerometers, in any CAN layout that a DBC file describes."""
+"""Pedals, levers and accelerometers, in any CAN layout that a DBC file describes."""
 
 import math
 from abc import abstractmethod
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
 OVERTRAVEL = 0.1  # of a pedal's range; a reading further out is a broken wire, not a foot
 J1939_PARK = 0xFB
+ONE_LEVER = {"gear", "manual_gear"}  # the only inputs that may share a signal
 MISSED_FRAMES = 3.5  # periods of a message after which it is lost
 
 
@@ -109,6 +110,25 @@ class Gear(Input):
         return signal.raw(positions.get(name, next(iter(positions.values()))))
 
 
+class ManualGear(Input):
+    """The forward gear to hold. Any value that is not one lets the gearbox choose."""
+
+    gears: list[Number] | None = None  # the signal's value for each, if not the gear's number
+
+    def read(self, signal: Signal, raw: float) -> float | None:
+        value = signal.scaled(raw)
+        if self.gears and value in self.gears:
+            return self.gears.index(value) + 1
+        if signal.is_j1939 and raw == J1939_PARK:
+            return 0
+        if not signal.is_data(raw):
+            return None
+        return 0 if self.gears else max(0, round(value))
+
+    def write(self, signal: Signal, value: float) -> float:
+        return signal.raw(self.gears[int(value) - 1] if self.gears and value else value)
+
+
 class Axis(Input):
     unit: Acceleration | None = None  # what a value of 1 means, in place of the DBC's unit
 
@@ -158,7 +178,8 @@ class DbcSpec(DeviceSpec):
                     raise KeyProblem(str(problem), key, *problem.path) from None
                 except ValueError as error:
                     raise KeyProblem(str(error), key, "signal") from None
-                if any(other.layout is signal.layout for _, other in found.values()):
+                sharing = {name for name, (_, s) in found.items() if s.layout is signal.layout}
+                if sharing and sharing | {key} != ONE_LEVER:
                     raise KeyProblem("another input has this signal; choose its own", key, "signal")
                 found[key] = (given, signal)
         return found
@@ -192,10 +213,14 @@ class PedalsSpec(DbcSpec):
     throttle: Pedal
     brake: Pedal
     gear: Gear | None = None
+    manual_gear: ManualGear | None = None
+    parking_brake: Pedal | None = None
 
     @property
     def at_rest(self) -> dict[str, float]:
-        return {"throttle": 0.0, "brake": 0.0, "gear": Selector.DRIVE}
+        rest = {"throttle": 0.0, "brake": 0.0, "gear": Selector.DRIVE}
+        has_more = self.manual_gear or self.parking_brake
+        return rest | {"manual_gear": 0.0, "parking_brake": 0.0} if has_more else rest
 
 
 class AccelerometerSpec(DbcSpec):

@@ -35,7 +35,7 @@ class Role(IntEnum):
     BASE = 0  # command and feedback: each leg's extension
     TABLE = 1  # likewise, of each axis
     WHEEL = 2  # command: torque. Feedback: angle and speed. Left is positive.
-    PEDALS = 3  # feedback: throttle, brake and a Selector
+    PEDALS = 3  # feedback: throttle, brake, a Selector, a manual gear and the parking brake
     PLC = 4
     ACCELEROMETER = 5  # feedback: specific force at the seat
 

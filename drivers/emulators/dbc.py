@@ -42,8 +42,11 @@ class DbcEmulator(Emulator):
 
     def _encode(self, carried: Signal) -> CanFrame:
         raw: dict[str, Any] = {layout.name: 0 for layout in carried.message.signals}
+        shown = set()  # a lever shows its position, unless it also has a manual gear to show
         for key, (given, signal) in self._inputs.items():
-            if signal.message is carried.message:
+            is_free_lever = signal.layout.name in shown and not self.values[key]
+            if signal.message is carried.message and not is_free_lever:
+                shown.add(signal.layout.name)
                 low, high = signal.raw_range
                 value = high if self._is_broken else given.write(signal, self.values[key])
                 raw[signal.layout.name] = max(low, min(high, value))

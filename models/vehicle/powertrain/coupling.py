@@ -28,7 +28,8 @@ from jounce.models.vehicle.powertrain.engine import Engine, EngineSpec, steepest
 
 FILLING = 0.2  # the share above idle at which a converter is fully engaged
 LOCKING = 0.1  # the share above the lock-up speed at which its clutch is
-LOCKING_RATE = 2.0  # 1/s
+LOCKING_RATE, CREEPING_RATE = 2.0, 1.0  # 1/s
+TOUCHED = 0.02  # of a pedal's travel
 MARGIN = 0.15  # the share of the engine's peak that a clutch holds beyond the torque asked for
 
 
@@ -69,7 +70,8 @@ class Coupling(Record):
     lockup_gear: int
     can_creep: bool
     # State.
-    is_creeping: bool
+    has_released: bool  # both pedals, at some time
+    creep: float  # 0 to 1
     lock: float  # 0 to 1
     multiplication: float  # of the torque
 
@@ -105,6 +107,14 @@ def make_converter(spec: ConverterSpec, engine: EngineSpec) -> tuple[Coupling, f
 
 
 @inline
+def wake_creep(coupling: Coupling, pedals: float) -> None:
+    """Only a fresh press counts, since a vehicle that starts at rest is handed over braked."""
+    coupling.has_released = coupling.has_released or pedals <= TOUCHED
+    if coupling.creep > 0.0 or (coupling.has_released and pedals > TOUCHED):
+        coupling.creep = slewed(coupling.creep, 1.0, CREEPING_RATE)
+
+
+@inline
 def wanted_lock(coupling: Coupling, gear: int, speed: float) -> float:
     """It closes over a band of speeds, and so has no threshold to hunt around."""
     if not coupling.is_converter or gear < coupling.lockup_gear:
@@ -132,4 +142,4 @@ def capacity(coupling: Coupling, engine: Engine, gear: int, speed: float, torque
     gain = lane(tables, 1) - 1.0 if speed < engine.speed else 0.0
     coupling.multiplication = 1.0 + gain * fluid / (fluid + locking)
     engaged = minimum(1.0, engaged)
-    return fluid * (1.0 if coupling.is_creeping else engaged) + locking * engaged
+    return fluid * maximum(coupling.creep, engaged) + locking * engaged

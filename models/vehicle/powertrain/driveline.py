@@ -10,7 +10,7 @@ from jounce.core.lanes import clamp, maximum
 from jounce.core.records import Record
 from jounce.models.vehicle.powertrain.brakes import Brakes, apply_brakes
 from jounce.models.vehicle.powertrain.compliance import Shaft, load_on, mobility, turn
-from jounce.models.vehicle.powertrain.coupling import Coupling, capacity
+from jounce.models.vehicle.powertrain.coupling import Coupling, capacity, wake_creep
 from jounce.models.vehicle.powertrain.differentials import Differentials, gather_speed, share_torque
 from jounce.models.vehicle.powertrain.engine import Engine, engine_torque
 from jounce.models.vehicle.powertrain.gearbox import NEUTRAL, Gearbox, shift
@@ -18,7 +18,6 @@ from jounce.models.vehicle.powertrain.port import DrivePort
 
 LAST_SLIP = 0.03  # s in which the coupling's slip dies away, so that sticking is no step in torque
 MATCHING = 0.1  # s in which the engine tries to reach the next gear's speed while the drive is open
-TOUCHED = 0.05  # of a pedal's travel
 
 
 class Driveline(Record):
@@ -42,8 +41,8 @@ def drive_through_gears(line: Driveline, port: DrivePort) -> None:
     engine, coupling, box, controls = line.engine, line.coupling, line.gearbox, port.controls
     spin, before = gather_speed(line.differentials, port), box.reduction
     shift(box, controls, line.shaft.speed)
-    if coupling.can_creep and maximum(controls.throttle, controls.brake) > TOUCHED:
-        coupling.is_creeping = True
+    if coupling.can_creep:
+        wake_creep(coupling, maximum(controls.throttle, controls.brake))
 
     speed = line.shaft.speed * box.reduction
     leverage = abs(box.reduction) * coupling.multiplication * line.efficiency

@@ -15,7 +15,6 @@ from jounce.core.records import Array, Record, Wide
 from jounce.core.schema import (
     AngularSpeed,
     KeyProblem,
-    NonNegative,
     Number,
     Positive,
     Rows,
@@ -46,9 +45,7 @@ class PartThrottle(Spec):
 
 class EngineSpec(Spec):
     torque: TorqueTable  # at the flywheel, at full throttle
-    losses: Annotated[  # its braking torque with the throttle shut
-        Rows[tuple[AngularSpeed, NonNegative[Torque]]], BeforeValidator(_constant_table)
-    ]
+    losses: Annotated[TorqueTable, BeforeValidator(_constant_table)]  # with the throttle shut
     part_throttle: Annotated[tuple[PartThrottle, ...], Field(max_length=LANES - 2)] = ()
     inertia: Positive[Inertia]
     idle: Annotated[AngularSpeed, Field(ge=1)]
@@ -63,6 +60,8 @@ class EngineSpec(Spec):
             raise KeyProblem(message, "torque")
         if self.idle_torque <= 0:
             raise KeyProblem("must be above zero at idle, or the engine cannot run", "torque")
+        if any(torque < 0 for _, torque in self.losses):
+            raise KeyProblem("give the braking torque as a positive number", "losses")
         for row, (before, after) in enumerate(pairwise(self.part_throttle), start=1):
             if after.throttle <= before.throttle:
                 raise KeyProblem("must increase down the list", "part_throttle", row, "throttle")

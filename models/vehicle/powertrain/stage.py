@@ -159,6 +159,7 @@ class PowertrainSpec(Spec):
         else:
             coupling, slope = make_clutch(self.clutch or ClutchSpec(), self.engine)
         coupling.lock = wanted_lock(coupling, box.gear, spin * box.reduction)
+        coupling.creep = coupling.can_creep and spin > 0
         differentials, inertia = make_differentials(self.transfer_case, wheels)
         return Driveline(
             engine=make_engine(self.engine, spin * box.reduction, slope),
