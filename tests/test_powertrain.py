@@ -17,6 +17,10 @@ import jounce
 from jounce.core.constants import GRAVITY, TICK, Selector
 from jounce.drivers.interface import Role
 from jounce.rt.replay import replay
+from jounce.rt.rows import BATCH, Batch
+from jounce.rt.simulation import run_batch
+from jounce.rt.world import Setup, build_world
+from jounce.terrain.route import route_through
 
 RPM = math.tau / 60
 DRIVEN = {"driven": True, "brake": 4000}
@@ -42,7 +46,11 @@ def cab(vehicle="truck-6x6", ground=FLAT):
 
 
 def chronos_hmmwv():
-    """Chrono adds its losses to its map, and gives ratios as output over input."""
+    """Chrono adds its losses to its map, and gives ratios as output over input.
+
+    Where it joins two subsystems, one shaft is given the other's speed and its inertia is idle. The
+    recorded engine spins up as 0.5 kg m^2, which is the gearbox's "motorshaft", and not as 1.6.
+    """
     rpm = [*range(800, 2501, 100), 2700]
     gross = [382, 490, 579, 650, 706, 746, 774, 789, 793, 788, 774, 754, 728, 697, 664, 628, 593]
     losses = np.array([[50, 30], [1000, 50], [2000, 70], [3000, 90]])
@@ -51,7 +59,7 @@ def chronos_hmmwv():
         "engine": {
             "torque": np.transpose([np.multiply(rpm, RPM), net]).tolist(),
             "losses": (losses * [RPM, 1]).tolist(),
-            "inertia": 1.1 + 0.5,
+            "inertia": 0.5,
             "idle": 700 * RPM,
         },
         "converter": {
@@ -63,7 +71,7 @@ def chronos_hmmwv():
         "downshift": 1200 * RPM,
         "shift_time": 0.1,  # Chrono's takes none
         "input_inertia": 0.3,
-        "shaft_inertia": 4 * 0.5 + 0.6 + (2 * 0.6 + 4 * 0.4) / 5**2,
+        "shaft_inertia": 3 * 0.5 + 0.6 + (2 * 0.6 + 4 * 0.4) / 5**2,
         "final_drive": 5,
         "efficiency": 1,
     }
@@ -76,7 +84,7 @@ def test_a_hmmwv_accelerates_as_in_chrono(shared):
     body = {"mass": 2576.9, "radius": 0.4699 - 6320 / 411_121 / 3, "inertia": 7.39}
     line = StraightLine(chronos_hmmwv(), [DRIVEN] * 2, body | {"resistance": 0.015})
     speed = line.run(20, throttle=1).speed
-    for mark in (10, 15, 18):
+    for mark in (5, 10, 15, 18):
         expected = chrono["t_s"][np.argmax(chrono["vx_mps"] > mark)] - 2
         assert np.argmax(speed > mark) * TICK == pytest.approx(expected, rel=0.1)
     assert speed[-1] == pytest.approx(chrono["vx_mps"].max(), rel=0.02)
@@ -140,14 +148,14 @@ def test_the_engines_work_is_all_found_again():
 
 
 def test_shifting_under_load_makes_no_energy():
-    gears = {"gears": [4, 2, 1], "upshift": 400, "downshift": 150}
+    gears = {"gears": [4, 2, 1], "upshift": 400, "downshift": 150, "input_inertia": 0.1}
     line = StraightLine(
         ONE_GEAR | gears | {"converter": CONVERTER | {"lockup": 120}}, [DRIVEN] * 2, CAR
     )
-    rows = np.concatenate([line.run(12, 1), line.run(2, gear=3), line.run(9, brake=0.1)])
+    rows = np.concatenate([line.run(12, 1), line.run(2, gear=3), line.run(12, brake=0.1)])
     state = rows["state"]
     given_out = state["drive_torque"] * rows["spin"][:, :4].mean(axis=1)
-    stored = 0.25 * (state["engine_speed"] ** 2 - 80**2) / 2
+    stored = (0.25 * state["engine_speed"] ** 2 + 0.1 * state["input_speed"] ** 2) / 2
     lost = np.cumsum(state["power"] - given_out) * TICK - stored
     assert (state["gear"].max(), state["gear"][-1]) == (3, 1)
     assert np.diff(lost[::200]).min() > -5  # J, of a million
@@ -230,7 +238,7 @@ def test_any_driveline_is_stable(wheel, flywheel, reduction, split, kind, conver
     axles = [{"driven": True, "brake": 1e5, "differential": kind}] * len(split)
     grip = np.linspace(0.2, 1, 2 * len(split))
     line = StraightLine(train, axles, CAR | {"inertia": wheel, "mass": 600 * wheel}, grip=grip)
-    for rows in line.run(3, throttle=1), line.run(3, brake=1, selector="neutral"):
+    for rows in line.run(3, throttle=1), line.run(12, brake=1, selector="neutral"):
         chatter = np.abs(np.diff(rows.state.drive_torque[-400:], 2)).mean()
         assert chatter < 1e-4 * 300 * 2 * reduction
         assert 70 < rows.state.engine_speed.min() <= rows.state.engine_speed.max() < 515
@@ -269,6 +277,55 @@ def test_any_hub_motor_is_stable(wheel, torque, edge):
     assert np.abs(np.diff(rows.state.drive_torque[-400:], 2)).mean() < 1e-3 * torque
     assert rows.speed[-1] < 0
     assert np.abs(rows.spin).max() < 1.2 * (10 + edge)
+
+
+def robot():
+    """30 kg on four rigid wheels."""
+    wheel = {"mass": 1.25, "centre": [0, 0.25, 0], "inertia": [0.006, 0.01, 0.006]}
+    stiffness = {"vertical": 30_000, "longitudinal": 40_000, "lateral": 20_000}
+    return {
+        "chassis": {"mass": 25, "centre": [0, 0, 0.05], "inertia": [0.5, 0.9, 1.1]},
+        "seat": [0, 0, 0.1],
+        "steering": {"ratio": 1, "lock": 1},
+        "powertrain": {"motors": MOTORS | {"regeneration": 0.1}, "skid_steering": True},
+        "tyre": {f"{key}_stiffness": value for key, value in stiffness.items()}
+        | {"radius": 0.125, "vertical_damping": 150, "nominal_load": 75, "friction": 0.8}
+        | {"slip_stiffness": 10, "cornering_stiffness": 8},
+        "axles": [ROBOT_AXLES[0] | {"position": x, "suspension": "hub"} for x in (0.25, -0.25)],
+        "suspensions": {"hub": {"type": "rigid", "wheel": wheel}},
+    }
+
+
+@pytest.mark.parametrize(("speed", "steering"), [(0.3, 1), (1, -0.5), (2, 0.02)])
+def test_a_skid_steered_robot_turns_as_asked(speed, steering):
+    state = jounce.Simulation(scenario(FLAT, speed, robot())).step(24_000, steering=steering)
+    assert state["vehicle.speed"] == pytest.approx(speed, rel=0.01)
+    assert state["vehicle.yaw_rate"] == pytest.approx(speed * steering / 0.5, rel=0.01)
+    parted = (state["wheel.1r.spin"] - state["wheel.1l.spin"]) * 0.125 / 0.5
+    assert parted / state["vehicle.yaw_rate"] > 1.5  # the wheels must skid
+
+
+@pytest.mark.parametrize(("speed", "radius"), [(0.5, 1.5), (1.5, 4)])
+def test_the_autopilot_takes_a_robot_along_a_winding_route(speed, radius):
+    world, batch = build_world(Setup.load(scenario(FLAT, speed, robot())), is_raised=True), Batch()
+    x = np.linspace(0, 40, 2000)
+    world.autopilot.route = route_through(x, radius * (1 - np.cos(x / radius)))
+    points = np.array([x, radius * (1 - np.cos(x / radius))]).T
+    for _ in range(100):
+        batch.count = 0
+        run_batch(world, batch, BATCH)
+        assert np.hypot(*(points - world.frame.vehicle.position[:2]).T).min() < 0.15
+    assert world.frame.vehicle.position.x > 0.7 * speed * 100 * BATCH * TICK
+
+
+def test_a_robot_reverses_round_a_bend_and_then_stands_still():
+    sim = cab(robot())
+    state = sim.step(4000, throttle=0.3, steering=0.5, selector="reverse")
+    assert state["vehicle.speed"] < -0.3
+    assert state["vehicle.yaw_rate"] == pytest.approx(state["vehicle.speed"], rel=0.1)
+    sim.step(20_000, steering=0.5)
+    run = sim.recording()
+    assert max(np.ptp(run[f"vehicle.{name}"][-4000:]) for name in ("x", "y", "yaw")) < 1e-5
 
 
 # The whole truck

@@ -48,6 +48,7 @@ class PowertrainState(Record):
     engine_torque: Annotated[float, Channel("engine.torque", "N*m")]
     power: Annotated[float, Channel("engine.power", "W")]
     gear: Annotated[int, Channel("engine.gear")]  # -1 is reverse, and 0 neutral
+    input_speed: Annotated[float, Channel("gearbox.speed", "rad/s")]
     drive_torque: Annotated[float, Channel("driveline.torque", "N*m")]  # at all the wheels together
     abs_wheels: Annotated[int, Channel("abs.wheels")]  # how many it is releasing
 

@@ -24,6 +24,7 @@ class Driveline(Record):
     engine: Engine
     coupling: Coupling
     gearbox: Gearbox
+    matches_under_load: bool  # a converter that never locks is left to soften a shift by itself
     efficiency: float
     torque_limit: float  # at all the wheels together
     input_inertia: float
@@ -33,6 +34,7 @@ class Driveline(Record):
     brakes: Brakes
     # State.
     taken: float  # the coupling's torque on the engine
+    shift_rate: float  # rad/s^2 that a shift under load adds to the gearbox's input
     slip: float  # the engine's speed less the gearbox's
 
 
@@ -46,10 +48,11 @@ def drive_through_gears(line: Driveline, port: DrivePort) -> None:
 
     speed = line.shaft.speed * box.reduction
     leverage = abs(box.reduction) * coupling.multiplication * line.efficiency
-    pedal = controls.throttle * (1.0 if box.next_gear == NEUTRAL else box.engagement)
+    is_neutral = box.gear == NEUTRAL and box.next_gear == NEUTRAL
+    pedal = controls.throttle * (1.0 if is_neutral else box.engagement)
     asked = engine_torque(engine, pedal, line.torque_limit / maximum(1e-9, leverage))
-    matching = _matching(line, speed, line.shaft.speed * (box.reduction - before))
-    torque = clamp(asked + matching, engine.drag, engine.full)
+    line.shift_rate = line.shaft.speed * (box.reduction - before) * box.engagement * (1 / TICK)
+    torque = clamp(asked + _matching(line, speed), engine.drag, engine.full)
     most = capacity(coupling, engine, box.gear, speed, asked) * box.engagement
     delivered = _turn_both(line, torque, most, spin)
 
@@ -59,17 +62,15 @@ def drive_through_gears(line: Driveline, port: DrivePort) -> None:
     state = port.state
     state.engine_speed, state.engine_torque, state.gear = engine.speed, torque, box.gear
     state.power, state.drive_torque = torque * engine.speed, delivered
+    state.input_speed = engine.speed - line.slip
 
 
 @inline
-def _matching(line: Driveline, speed: float, jump: float) -> float:
-    """The torque with which the engine follows a shift, rather than be dragged by the wheels.
-
-    `speed` is that of the gearbox's input, and `jump` what the shift has added to it in this tick.
-    """
+def _matching(line: Driveline, speed: float) -> float:
+    """The torque with which the engine follows a shift, rather than be dragged by the wheels."""
     engine, box = line.engine, line.gearbox
     if box.engagement == 1.0:
-        return engine.inertia * line.coupling.lock * jump * (1 / TICK)
+        return (engine.inertia + line.input_inertia) * line.shift_rate * line.matches_under_load
     if box.gear == NEUTRAL or box.next_gear == NEUTRAL:
         return 0.0
     shortfall = maximum(speed, engine.idle) - engine.speed
@@ -89,7 +90,7 @@ def _turn_both(line: Driveline, torque: float, most: float, spin: float) -> floa
     inertia = line.output_inertia + line.input_inertia * box.reduction**2 * box.engagement
     engine_give, shaft_give = TICK / engine.inertia, mobility(shaft, inertia)
 
-    load = load_on(shaft, spin)
+    load = load_on(shaft, spin) + line.input_inertia * line.shift_rate * box.reduction
     free = engine.speed + torque * engine_give - (shaft.speed - load * shaft_give) * box.reduction
     excess = free - line.slip * (1.0 - TICK / LAST_SLIP)
     line.taken = clamp(excess / (engine_give + shaft_give * leverage * box.reduction), -most, most)

@@ -165,6 +165,7 @@ class PowertrainSpec(Spec):
             engine=make_engine(self.engine, spin * box.reduction, slope),
             coupling=coupling,
             gearbox=box,
+            matches_under_load=bool(self.converter and self.converter.lockup),
             efficiency=self.efficiency,
             torque_limit=self.torque_limit,
             input_inertia=max(self.input_inertia, slope * TICK),  # any less would overshoot

@@ -35,6 +35,7 @@ powertrain:
   reverse: 4.8
   upshift: 200
   downshift: 120
+  shift_time: 0.9
   input_inertia: 0.2
   shaft_inertia: 0.5
   transfer_case: {differential: open}
