@@ -48,8 +48,7 @@ def drive_through_gears(line: Driveline, port: DrivePort) -> None:
 
     speed = line.shaft.speed * box.reduction
     leverage = abs(box.reduction) * coupling.multiplication * line.efficiency
-    is_neutral = box.gear == NEUTRAL and box.next_gear == NEUTRAL
-    pedal = controls.throttle * (1.0 if is_neutral else box.engagement)
+    pedal = controls.throttle * _throttle_share(box)
     asked = engine_torque(engine, pedal, line.torque_limit / maximum(1e-9, leverage))
     line.shift_rate = line.shaft.speed * (box.reduction - before) * box.engagement * (1 / TICK)
     torque = clamp(asked + _matching(line, speed), engine.drag, engine.full)
@@ -63,6 +62,14 @@ def drive_through_gears(line: Driveline, port: DrivePort) -> None:
     state.engine_speed, state.engine_torque, state.gear = engine.speed, torque, box.gear
     state.power, state.drive_torque = torque * engine.speed, delivered
     state.input_speed = engine.speed - line.slip
+
+
+@inline
+def _throttle_share(box: Gearbox) -> float:
+    """The engine is held back while the drive opens or closes, and revs freely in neutral."""
+    if box.next_gear != NEUTRAL:
+        return box.engagement
+    return 1.0 if box.gear == NEUTRAL else 0.0
 
 
 @inline
