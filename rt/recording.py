@@ -74,7 +74,7 @@ class Recording(Mapping[str, NDArray[Any]]):
         """Some channels, at most so many ticks at a time, in constant memory."""
         for batch in self._read(names):
             arrays = dict(zip(batch.schema.names, batch.columns, strict=True))
-            whole = {name: arrays[name].to_numpy() for name in names}
+            whole = {name: _viewed(arrays[name]) for name in names}
             for start in range(0, batch.num_rows, most):
                 yield {name: values[start : start + most] for name, values in whole.items()}
 
@@ -90,9 +90,8 @@ class Recording(Mapping[str, NDArray[Any]]):
     def __getitem__(self, name: str) -> NDArray[Any]:
         if name not in self.units:
             raise KeyError(f"no channel {name!r}; {suggest(name, self.units)}")
-        parts = [batch.column(0) for batch in self._read([name])]
-        values: NDArray[Any] = pa.chunked_array(parts, self._schema.field(name).type).to_numpy()
-        return values if values.flags.writeable else values.copy()
+        parts = [_viewed(batch.column(0)) for batch in self._read([name])]
+        return np.concatenate(parts or [np.empty(0)])
 
     def __contains__(self, name: object) -> bool:
         return name in self.units
@@ -105,6 +104,12 @@ class Recording(Mapping[str, NDArray[Any]]):
 
     def __repr__(self) -> str:
         return f"<Recording of {self.ticks} ticks and {len(self)} channels>"
+
+
+def _viewed(array: pa.Array) -> NDArray[Any]:
+    """`to_numpy` would import pandas wherever it is installed."""
+    values: NDArray[Any] = np.from_dlpack(array)
+    return values
 
 
 def make_schema(columns: list[Any], metadata: dict[str, Any]) -> pa.Schema:
