@@ -24,6 +24,7 @@ def new(folder: Annotated[Path, typer.Argument(help="Where to put the files.")])
 
 def check(
     files: Annotated[list[str], typer.Argument(help="Scenario, rig, vehicle or ground files.")],
+    vehicle: options.Vehicle = None,
     json: options.Json = False,
 ) -> None:
     """Validate files without moving anything.
@@ -36,7 +37,8 @@ def check(
 
         for file in files:
             try:
-                results.append({"file": file, "valid": True, "message": check_file(file)})
+                message = check_file(file, vehicle)
+                results.append({"file": file, "valid": True, "message": message})
             except InputError as error:
                 results.append({"file": file, "valid": False, "message": str(error)})
                 problems.append(str(error))

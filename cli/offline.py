@@ -13,6 +13,7 @@ from jounce.core.output import check_new
 def simulate(
     scenario: options.Scenario,
     out: Annotated[Path, typer.Option(help="Record every tick to this file.")],
+    vehicle: options.Vehicle = None,
     rig: options.Rig = "emulated",
     duration: options.Duration = None,
     force: options.Force = False,
@@ -28,7 +29,7 @@ def simulate(
         from jounce.rt.tally import Tally
         from jounce.rt.world import Setup
 
-        setup = Setup.load(scenario, rig, options.seconds(duration))
+        setup = Setup.load(scenario, rig, options.seconds(duration), vehicle)
         tally = Tally(setup.rig)
         for channels in OfflineRun(setup).write(out, force):
             tally.add(channels)

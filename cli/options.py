@@ -12,6 +12,9 @@ Rig = Annotated[str, typer.Option(help="A rig file, or a preset's name.")]
 Duration = Annotated[
     str | None, typer.Option(metavar="S", help="Seconds to drive, in place of the scenario's.")
 ]
+Vehicle = Annotated[
+    str | None, typer.Option(help="A vehicle file or a preset's name, in place of the scenario's.")
+]
 Out = Annotated[Path | None, typer.Option(help="Record every tick to this file.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
 Rider = Annotated[

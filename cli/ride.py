@@ -37,6 +37,7 @@ def run(
     rig: options.Rig = "emulated",
     duration: options.Duration = None,
     out: options.Out = None,
+    vehicle: options.Vehicle = None,
     rider: options.Rider = None,
     unoccupied: options.Unoccupied = False,
     force: options.Force = False,
@@ -57,7 +58,7 @@ def run(
         from jounce.rt.wiring import load_wired_rig
         from jounce.rt.world import Setup
 
-        setup = Setup.load(scenario, load_wired_rig(rig), options.seconds(duration))
+        setup = Setup.load(scenario, load_wired_rig(rig), options.seconds(duration), vehicle)
         controller, desk = Controller(setup, line.tell, keeps_records=bool(rider)), None
         try:
             desk = stack.enter_context(closing(Desk(socket_path())))

@@ -3,12 +3,13 @@
 import math
 from typing import NamedTuple
 
-from jounce.core.constants import GRAVITY, TICK
+from jounce.core.constants import GRAVITY, TICK, Selector
 from jounce.core.filters import slewed
 from jounce.core.kernel import inline
 from jounce.core.lanes import clamp, maximum, minimum, sqrt
 from jounce.core.records import Record
 from jounce.core.vectors import Z_AXIS, Vec, cross, dot, norm
+from jounce.models.handling import STEERING_LAG, Handling
 from jounce.models.vehicle.port import Controls, VehiclePort
 from jounce.models.vehicle.spec import Vehicle
 from jounce.terrain.ground import Ground
@@ -16,7 +17,7 @@ from jounce.terrain.route import Route, point_ahead, progress, value_ahead
 
 RELIANCE = 0.8  # the share of the deceleration within reach that a plan counts on
 GENTLEST = 0.1  # m/s^2 planned where there is no deceleration to count on
-CORNERING = 2.5  # m/s^2 sideways at most: well short of what tips a laden truck
+CORNERING = 2.5  # m/s^2 sideways at most, by default: well short of what tips a laden truck
 REJOINING = 0.3  # the share of that with which it plans to straighten out onto the route
 SWING_TIME = 0.5  # s to turn the wheel from the centre to the hardest turn allowed
 HAND_SPEED = 8.0  # rad/s at the steering wheel
@@ -24,8 +25,8 @@ EASING = 0.8  # m/s: below about this speed the braking eases off, as a careful 
 ANTICIPATION = 0.3  # s by which the pedals lead, to make up for the brakes' and the engine's lag
 SPEED_GAIN, TRIM_GAIN = 1.5, 0.6  # 1/s and 1/s^2
 PREVIEW_TIME, PREVIEW_LENGTHS = 1.0, 1.5  # s, and wheelbases
-STEERING_LAG = 0.05  # s
-SLIP_LAGS = 1.7  # times the time that the slip angle takes to build up
+LEARNING = 4.0  # previews over which it learns what a bend needs
+FIRM_BEND = 1.0  # m/s^2 sideways, from which it does
 LEAN_TIME = 0.5  # s over which roll is averaged
 ASTRAY = 10.0  # m from the route, beyond which its bends no longer count
 STOPPED = 0.05  # m/s
@@ -47,13 +48,17 @@ class Pace(NamedTuple):
 
 class Autopilot(Record):
     cruise: float  # m/s
+    gathering: float  # m/s^2 at which that is about to change
     stop_at: float  # where along the route the first axle stops, m
     deceleration: float
     cornering: float  # the most sideways acceleration that it asks for
-    slip_per_cornering: float  # rad at the tyres for each m/s^2 sideways
+    handling: Handling
     route: Route
     # State.
+    along: float  # m of the route
+    offset: float  # m to the left of it
     lean: float  # rad
+    shortfall: float  # the curvature that this bend has been found to need on top, 1/m
     trim: float  # the acceleration that grade and drag have been found to need
     holding: float  # the brake pedal, once stopped
     is_parking: bool
@@ -67,8 +72,8 @@ def planned_deceleration(wish: float, vehicle: Vehicle, ground: Ground) -> float
     return min(wish, max(GENTLEST, RELIANCE * (braking + GRAVITY * min(0.0, math.sin(slope)))))
 
 
-def planned_cornering(vehicle: Vehicle, ground: Ground) -> float:
-    return min(CORNERING, _traction(vehicle, ground) / 2)  # the rest is for the pedals
+def planned_cornering(wish: float, vehicle: Vehicle, ground: Ground) -> float:
+    return min(wish, _traction(vehicle, ground) / 2)  # the rest is for the pedals
 
 
 def _traction(vehicle: Vehicle, ground: Ground) -> float:
@@ -96,7 +101,9 @@ def drive(pilot: Autopilot, vehicle: VehiclePort, controls: Controls) -> None:
 
     speed, back = abs(state.velocity.x), point_ahead(pilot.route, along) - pivot
     _follow_route(pilot, vehicle, controls, Bearing(along, heading, back))
-    pace = _pace(pilot, along, speed) if norm(back) < ASTRAY else Pace(pilot.cruise, 0.0)
+    pace = Pace(pilot.cruise, pilot.gathering)
+    if norm(back) < ASTRAY:
+        pace = _pace(pilot, along, speed)
     _work_pedals(pilot, vehicle, controls, pace, pilot.stop_at - along - wheelbase)
 
 
@@ -104,19 +111,35 @@ def drive(pilot: Autopilot, vehicle: VehiclePort, controls: Controls) -> None:
 def _follow_route(pilot: Autopilot, vehicle: VehiclePort, controls: Controls, at: Bearing) -> None:
     """It steers the route's own curvature, and corrects that by pure pursuit along the tangent."""
     route, speed, abilities = pilot.route, abs(vehicle.state.velocity.x), vehicle.abilities
+    handling, more = pilot.handling, clamp(1.0 + pilot.handling.understeer * speed**2, 0.5, 10.0)
     tightest = pilot.cornering / maximum(STOPPED, speed) ** 2  # curvature
     preview = PREVIEW_LENGTHS * (abilities.front - abilities.pivot) + PREVIEW_TIME * speed
     tangent = point_ahead(route, at.along + 0.5) - point_ahead(route, at.along - 0.5)
+    pilot.along, pilot.offset = at.along, cross(at.back, tangent).z / norm(tangent)
     sight = _sight(tangent, at.back, preview, REJOINING * tightest)
     # The tyres slip, so the vehicle points inside a bend and up a cross slope, and turns late.
     pilot.lean += (vehicle.state.angles.x - pilot.lean) * (TICK / LEAN_TIME)
     sideways = value_ahead(route, route.curvature, at.along) * speed**2 + GRAVITY * pilot.lean
-    slip = sideways * pilot.slip_per_cornering
-    lag = STEERING_LAG + SLIP_LAGS * speed * pilot.slip_per_cornering  # s
+    slip = sideways * handling.slip_per_cornering
+    lag = STEERING_LAG + handling.lag_per_speed * speed / more  # s
     course = at.heading - cross(Z_AXIS, at.heading) * clamp(slip, -0.1, 0.1)
     pursuit = 2.0 * cross(course, sight).z / dot(sight, sight)
+    if controls.selector == Selector.REVERSE:  # steering towards the route would lead away from it
+        pursuit = 0.0
     bend = value_ahead(route, route.curvature, at.along + lag * speed)
-    _steer(vehicle, controls, bend + pursuit, tightest)
+    _learn_bend(pilot, bend, pursuit, speed, preview)
+    _steer(vehicle, controls, (bend + pursuit + pilot.shortfall) * more, tightest * more)
+
+
+@inline
+def _learn_bend(
+    pilot: Autopilot, bend: float, pursuit: float, speed: float, preview: float
+) -> None:
+    """Near the tyres' limit a bend takes more steering than in the trial. A straight forgets it."""
+    firmness = minimum(1.0, abs(bend) * speed**2 / FIRM_BEND)
+    change = pursuit * firmness - pilot.shortfall * (1.0 - firmness)
+    learnt = pilot.shortfall + change * speed * TICK / (LEARNING * preview)
+    pilot.shortfall = clamp(learnt, -abs(bend), abs(bend))
 
 
 @inline
@@ -124,7 +147,8 @@ def _pace(pilot: Autopilot, along: float, speed: float) -> Pace:
     route, lead = pilot.route, ANTICIPATION * speed + 0.1
     here = minimum(pilot.cruise, value_ahead(route, route.speed, along))
     later = minimum(pilot.cruise, value_ahead(route, route.speed, along + 2 * lead))
-    return Pace(here, (later * later - here * here) / (4 * lead))
+    gathering = pilot.gathering if later == pilot.cruise else 0.0
+    return Pace(here, gathering + (later * later - here * here) / (4 * lead))
 
 
 @inline

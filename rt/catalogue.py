@@ -1,30 +1,35 @@
 """The kinds of file that users write: list their presets, write starters, and check any of them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from jounce.core.errors import InputError
 from jounce.core.files import compose, load, presets_in
+from jounce.core.likeness import MOST_LIKES
 from jounce.core.output import create
-from jounce.core.schema import Spec, plain_key
+from jounce.core.schema import Spec, at_home, plain_key
 from jounce.models.vehicle import spec as vehicle
 from jounce.models.vehicle.suspensions.bench import check_travel
+from jounce.models.vehicle.tyres.describe import describe_tir
 from jounce.rt import rig, scenario
+from jounce.rt.setup import Setup, routed_ground
 from jounce.rt.wiring import load_wired_rig
-from jounce.rt.world import Setup, build_world, routed_ground
+from jounce.rt.world import build_world
 from jounce.terrain import ground_spec, materials
 from jounce.terrain.ground import Ground
 from jounce.terrain.ground_spec import GroundSpec
 from jounce.terrain.opendrive.network import Leg
 
 
-def _check_scenario(name: str) -> str:
-    setup = Setup.load(name)
+def _check_scenario(name: str, other_vehicle: str | None = None) -> str:
+    setup = Setup.load(name, vehicle=other_vehicle)
     build_world(setup, is_raised=True)
     route = f", on a route of {setup.length:.0f} m" * bool(setup.ground.network)
     vehicle = setup.scenario.vehicle.describe()
-    return f"a valid scenario, with a vehicle of {vehicle}{route}"
+    script = f"; {setup.driving}" * bool(setup.driving.series)
+    return f"a valid scenario, with a vehicle of {vehicle}{route}{script}"
 
 
 def _check_ground(name: str) -> str:
@@ -38,13 +43,12 @@ def _check_materials(name: str) -> str:
 
 
 def _check_vehicle(name: str) -> str:
-    spec, driver = vehicle.load_vehicle(name), scenario.Driver(speed=0)
+    spec = vehicle.load_vehicle(name)
     try:
         check_travel(spec)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    parked = scenario.Scenario(vehicle=spec, ground=GroundSpec(flat="asphalt"), driver=driver)
-    build_world(Setup.of(name, parked, rig.load_rig("emulated")), is_raised=True)
+    build_world(Setup.on_level_ground(name, spec), is_raised=True)
     return f"a valid vehicle of {spec.describe()}"
 
 
@@ -117,15 +121,28 @@ def route_of(name: str) -> list[Leg]:
     return ground.network.legs(ground.moves)
 
 
-def check_file(name: str) -> str:
-    """Say what a valid file holds, or raise InputError."""
+def check_file(name: str, other_vehicle: str | None = None) -> str:
+    """Say what a valid file holds, or raise InputError. A scenario takes the other vehicle."""
+    kind = _kind_of(name, Path())
+    if kind is KINDS["scenario"]:
+        return _check_scenario(name, other_vehicle)
+    if Path(name).suffix.lower() == ".tir":
+        return describe_tir(Path(name))
+    return kind.check(name) if kind else str(Ground.open(name).source)
+
+
+def _kind_of(name: str, folder: Path, depth: int = 0) -> Kind | None:
+    """By its keys, or by what it is like. None for a file that is not YAML."""
     for kind in KINDS.values():
         if name.lower() in presets_in(kind.presets):
-            return kind.check(name)
-    path = Path(name)
+            return kind
+    path = folder / at_home(name)
     if path.suffix.lower() not in (".yaml", ".yml"):
-        return str(Ground.open(path).source)
-    keys = {plain_key(key.value) for key, _ in compose(path).value}
-    return max(KINDS.values(), key=lambda kind: len(keys & set(kind.schema.model_fields))).check(
-        name
-    )
+        return None
+    values = {plain_key(key.value): node.value for key, node in compose(path).value}
+    like = values.get("like")
+    if isinstance(like, str) and depth < MOST_LIKES:
+        with suppress(InputError):  # loading it will say what is wrong
+            if base := _kind_of(like, path.parent, depth + 1):
+                return base
+    return max(KINDS.values(), key=lambda kind: len(values.keys() & kind.schema.model_fields))

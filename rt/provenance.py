@@ -43,6 +43,7 @@ def describe(setup: Setup, kind: str) -> dict[str, Any]:
         "scenario": setup.scenario.model_dump(mode="json", exclude_none=True),
         "rig": setup.rig.model_dump(mode="json", exclude_none=True),
         "ground_files": setup.ground.hashes,
+        "driver_files": setup.driving.hashes,
         "materials": setup.ground.materials,
         **({} if has_plain_ids(setup.ground) else {"roads": setup.ground.roads}),
     }

@@ -1,5 +1,6 @@
 """Compute a recording again from its inputs, and compare."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jounce.core.errors import InputError
+from jounce.core.files import file_digest
 from jounce.core.kernel import kernel
 from jounce.rt.frame import INPUT_CHANNELS, chosen_columns
 from jounce.rt.provenance import build
@@ -82,13 +84,11 @@ def replay(path: Path, progress: Callable[[float], None] = lambda share: None) -
 
 
 def _setup(metadata: dict[str, Any], path: Path) -> Setup:
-    files = metadata["ground_files"]
-    scenario = {
-        **metadata["scenario"],
-        "ground": _found(metadata["scenario"]["ground"], files, path),
-    }
-    setup = Setup.of(str(path), load_scenario(scenario), load_rig(metadata["rig"]))
-    now, then = setup.ground.hashes, files
+    then = metadata["ground_files"] | metadata.get("driver_files", {})
+    places = {name: str(_find(Path(name), digest, path)) for name, digest in then.items()}
+    scenario = load_scenario(_with_places(metadata["scenario"], places, path))
+    setup = Setup.of(str(path), scenario, load_rig(metadata["rig"]))
+    now = {**setup.ground.hashes, **setup.driving.hashes}
     changed = [name for name, digest in now.items() if digest not in then.values()]
     changed += [name for name, digest in then.items() if digest not in now.values()]
     if changed:
@@ -96,17 +96,27 @@ def _setup(metadata: dict[str, Any], path: Path) -> Setup:
     return setup
 
 
-def _found(value: Any, files: dict[str, str], recording: Path) -> Any:
-    """A ground file that is no longer where it was may lie beside the recording."""
+def _find(old: Path, digest: str, recording: Path) -> Path:
+    """A file may have moved along with the recording, or have been copied beside it."""
+    ends = [Path(*old.parts[-count:]) for count in range(1, len(old.parts))]
+    folders = recording.resolve().parents
+    places = [old, *(folder / end for folder in folders for end in ends)]
+    found = [place for place in dict.fromkeys(places) if os.path.isfile(place)]  # noqa: PTH113
+    if len(found) > 1:
+        found = [place for place in found if file_digest(place) == digest] or found
+    return found[0] if found else old
+
+
+def _with_places(value: Any, places: dict[str, str], recording: Path) -> Any:
     if isinstance(value, dict):
-        return {key: _found(each, files, recording) for key, each in value.items()}
+        return {key: _with_places(each, places, recording) for key, each in value.items()}
     if isinstance(value, list):
-        return [_found(each, files, recording) for each in value]
-    if value not in files or Path(value).exists():
+        return [_with_places(each, places, recording) for each in value]
+    if value not in places:
         return value
-    if not (beside := recording.parent / Path(value).name).exists():
+    if not Path(places[value]).exists():
         raise InputError(f"{recording}: needs {value}; restore it, or copy it beside the recording")
-    return str(beside)
+    return places[value]
 
 
 def _compare(recorded: Channels, replayed: Channels, is_exact: bool) -> Difference | None:

@@ -8,20 +8,19 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from jounce.core.errors import suggest
 from jounce.core.files import Source, load
+from jounce.core.likeness import resolve_like
 from jounce.core.schema import (
-    Acceleration,
     Duration,
     KeyProblem,
     Length,
     Spec,
-    Speed,
     Version,
     Word,
     at_home,
     folder_of,
 )
-from jounce.core.units import to_si
-from jounce.models.vehicle.spec import Vehicle, load_vehicle
+from jounce.models.vehicle.spec import Vehicle, load_vehicle, names_own_kind
+from jounce.rt.driver import SOURCES, Driver
 from jounce.rt.frame import frame_columns
 from jounce.rt.limiter import MAX_AXES
 from jounce.terrain import ground_spec
@@ -29,26 +28,6 @@ from jounce.terrain.ground_spec import GroundSpec
 
 PRESETS = Path(__file__).parent / "presets" / "scenarios"
 MAX_DURATION = 7 * 86400.0  # s
-
-
-class Driver(Spec):
-    speed: Annotated[Speed, Field(ge=0, le=150)] | Literal["cab"]
-    steering: Word[Literal["autopilot", "cab"]] = "autopilot"
-    deceleration: Annotated[Acceleration, Field(ge=0.1, le=10)] = 2.0
-
-    @field_validator("speed", mode="wrap")
-    @classmethod
-    def _cab_or_speed(cls, value: Any, handler: Any) -> Any:
-        if str(value).lower() == "cab":
-            return "cab"
-        if not 0 <= (speed := to_si(value, "m/s")) <= 150:
-            raise ValueError("must be 0 to 150 m/s; for km/h write the unit, as in 54 km/h")
-        return speed
-
-    @property
-    def cruise(self) -> float:
-        """The speed at the start."""
-        return 0.0 if self.speed == "cab" else self.speed
 
 
 class Scenario(Spec):
@@ -60,6 +39,11 @@ class Scenario(Spec):
     duration: Annotated[Duration, Field(ge=0.0005, le=MAX_DURATION)] | None = None
     integrator: Word[Literal["leapfrog", "rk2"]] = "leapfrog"
     record: Annotated[list[Word[str]], Field(max_length=500)] | None = None  # channels, with *
+
+    @model_validator(mode="before")
+    @classmethod
+    def _like_another(cls, data: Any, info: ValidationInfo) -> Any:
+        return resolve_like(data, cls, PRESETS, info, _stands_alone)
 
     @field_validator("vehicle", mode="before")
     @classmethod
@@ -99,10 +83,32 @@ class Scenario(Spec):
             raise KeyProblem("flat ground is the same everywhere; remove this", "start")
         return self
 
+    @model_validator(mode="after")
+    def _path_on_open_ground(self) -> Self:
+        if self.driver.path and not self.ground.flat:
+            message = "needs `flat` ground; on a road the autopilot follows the road"
+            raise KeyProblem(message, "driver", "path")
+        if self.driver.path and self.start is not None:
+            raise KeyProblem("a path is driven from its beginning; remove this", "start")
+        return self
 
-def load_scenario(source: Source, duration: float | str | None = None) -> Scenario:
-    """`duration` replaces the scenario's own."""
+
+def _stands_alone(base: dict[str, Any], changes: dict[str, Any]) -> bool:
+    """Under `like`, another kind of ground or path takes nothing from the old; nor does a table."""
+    return (
+        any(key in changes for key in ("like", *SOURCES))
+        or any(key in changes and key not in base for key in ground_spec.KINDS)
+        or changes.get("kind", base.get("kind")) != base.get("kind")
+        or names_own_kind(base, changes)
+    )
+
+
+def load_scenario(
+    source: Source, duration: float | str | None = None, vehicle: Source | None = None
+) -> Scenario:
+    """`duration` and `vehicle` replace the scenario's own."""
     scenario = load(source, Scenario, PRESETS)
-    if duration is None:
-        return scenario
-    return load({**dict(scenario), "duration": duration}, Scenario, PRESETS)
+    changes: dict[str, Any] = {} if duration is None else {"duration": duration}
+    if vehicle is not None:
+        changes["vehicle"] = load_vehicle(vehicle)
+    return load({**dict(scenario), **changes}, Scenario, PRESETS) if changes else scenario

@@ -89,17 +89,19 @@ def simulate(
     scenario: Source,
     *,
     duration: float | str | None = None,
+    vehicle: Source | None = None,
     rig: Source = "emulated",
     out: str | Path | None = None,
     force: bool = False,
 ) -> Recording:
     """Run a scenario, given as a preset's name, a file or a dict, and return every channel.
 
+    `duration` and `vehicle` replace the scenario's own.
     The recording is kept in memory, about 2 MB per simulated second, unless `out` names a file.
     """
     if out is not None:
         check_new(Path(out), force)
-    run = OfflineRun(Setup.load(scenario, rig, duration))
+    run = OfflineRun(Setup.load(scenario, rig, duration, vehicle))
     if out is None:
         if run.world.duration * len(run.schema) * 8 > psutil.virtual_memory().available:
             raise InputError("this run may not fit in memory; pass `out` to record it to a file")
@@ -133,8 +135,15 @@ class Snapshot(Mapping[str, float]):
 class Simulation:
     """A scenario that your own code steps and drives. It ignores the scenario's duration."""
 
-    def __init__(self, scenario: Source, *, rig: Source = "emulated", record: bool = False) -> None:
-        setup = Setup.load(scenario, rig)
+    def __init__(
+        self,
+        scenario: Source,
+        *,
+        vehicle: Source | None = None,
+        rig: Source = "emulated",
+        record: bool = False,
+    ) -> None:
+        setup = Setup.load(scenario, rig, vehicle=vehicle)
         self._world = world = build_world(setup, is_raised=True)
         world.duration, world.ends_on_arrival, self.ground = 0, False, setup.ground
         self._inputs, self._frame = world.frame.inputs, words(world.frame)

@@ -6,7 +6,7 @@ It reads `frame.inputs` and nothing else from outside, so the real-time loop, `s
 
 import math
 
-from jounce.core.constants import GRAVITY, TICK, Selector
+from jounce.core.constants import GRAVITY, TICK, TICK_RATE
 from jounce.core.kernel import inline, kernel
 from jounce.core.lanes import clamp
 from jounce.core.records import Record
@@ -15,6 +15,7 @@ from jounce.core.stage import Stage, run_stage
 from jounce.core.vectors import Z_AXIS, ZERO
 from jounce.models.autopilot import Autopilot, drive
 from jounce.models.motion.washout import CuePort
+from jounce.models.script import Script, set_pace, take_over
 from jounce.models.vehicle.port import Condition, Controls, VehiclePort
 from jounce.rt import outputs
 from jounce.rt.frame import Frame, Inputs
@@ -41,6 +42,8 @@ class World(Record):
     window: Window
     locator: Locator
     autopilot: Autopilot
+    has_path: bool  # of the driver's own, which then stands for the road in the channels
+    script: Script
     vehicle: Stage[VehiclePort]
     vehicle_port: VehiclePort
     cueing: Stage[CuePort]
@@ -97,7 +100,10 @@ def _drive(world: World) -> None:
         port.condition = Condition.OFF_MAP
         trip(world.sequencer, Fault.GROUND_LATE, 0)
         return
+    time = world.driven / TICK_RATE  # not times TICK, so that a row at 0.7 s falls on its tick
+    set_pace(world.script, world.autopilot, time, port.state.velocity.x)
     drive(world.autopilot, port, port.controls)
+    take_over(world.script, time, port.controls)
     _take_pedals(frame.inputs, port.controls)
     if frame.inputs.cab_steering:
         port.controls.steering = expected_angle(world.outputs.feel, frame.inputs)
@@ -106,6 +112,8 @@ def _drive(world: World) -> None:
     if port.condition == Condition.SOUND:
         frame.controls, frame.vehicle = port.controls, port.state
         locate(world.locator, world.autopilot.route, port.state.position, frame.place)
+        if world.has_path:
+            frame.place.s, frame.place.offset = world.autopilot.along, world.autopilot.offset
     else:
         trip(world.sequencer, _fault_of(port.condition), 0)
     frame.driven = world.driven * TICK
@@ -118,14 +126,12 @@ def _drive(world: World) -> None:
 
 @inline
 def _take_pedals(inputs: Inputs, controls: Controls) -> None:
-    """The levers go with the pedals. The autopilot stays in drive, and lets the gearbox choose."""
+    """The levers go with the pedals."""
     if inputs.cab_pedals:
         controls.throttle = clamp(inputs.throttle, 0.0, 1.0)
         controls.brake = clamp(inputs.brake, 0.0, 1.0)
         controls.parking_brake = clamp(inputs.parking_brake, 0.0, 1.0)
         controls.selector, controls.gear = inputs.selector, inputs.gear
-    else:
-        controls.selector, controls.gear, controls.parking_brake = Selector.DRIVE.value, 0, 0.0
 
 
 @inline

@@ -1,151 +1,59 @@
 """Put a scenario and a rig together, and bring the vehicle into equilibrium."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+import warnings
 
 import numpy as np
 
-from jounce.core.channels import Column
-from jounce.core.constants import GRAVITY, TICK, TICK_RATE
-from jounce.core.errors import InputError
-from jounce.core.files import Source
-from jounce.core.kernel import kernel
-from jounce.core.stage import Stage, run_stage
-from jounce.core.vectors import ZERO, norm
+from jounce.core.constants import TICK_RATE
+from jounce.core.errors import InputError, InputWarning
+from jounce.core.stage import Stage
 from jounce.models.autopilot import (
-    GENTLEST,
     Autopilot,
-    braking_distance,
-    drive,
-    planned_cornering,
-    planned_deceleration,
-    stopping_speed,
 )
+from jounce.models.handling import learn_handling
 from jounce.models.motion.washout import CuePort, make_washout, wash_out
-from jounce.models.planning import driven_line, planned_speeds
 from jounce.models.vehicle.build import Start, build_vehicle
-from jounce.models.vehicle.port import Condition
-from jounce.rt.frame import frame_columns
+from jounce.models.vehicle.port import Abilities
+from jounce.rt.driver import SpeedTrace
 from jounce.rt.outputs import make_outputs
-from jounce.rt.rig import Rig, load_rig
-from jounce.rt.scenario import MAX_DURATION, Scenario, load_scenario
+from jounce.rt.settling import Trouble, settle
+from jounce.rt.setup import (
+    Setup,
+    fastest_speed,
+    first_axle_start,
+    given_duration,
+    origin_start,
+    starting_pose,
+    stopping_place,
+)
 from jounce.rt.states import State
 from jounce.rt.tick import World, has_ground
-from jounce.terrain.ground import APRON, Ground
-from jounce.terrain.ground_spec import GroundSpec
+from jounce.terrain.ground import Ground
 from jounce.terrain.locator import locate, make_locator
-from jounce.terrain.route import Route, point_ahead, route_through, segment_at, value_ahead
+from jounce.terrain.route import segment_at
 
-RUN_UP = 2.0  # m from the first axle to the road's start
-SHORT_ROAD = 50.0  # m: a road shorter than this is a test section, to be crossed at speed
-IN_BENDS = 0.7  # the share of its cornering that the autopilot plans to use
-SETTLING_TICKS = 60 * TICK_RATE
-STEADY = 1e-6  # m/s^2, m/s and rad/s of change in a quarter of a second
-
-
-@dataclass(frozen=True)
-class Setup:
-    """Everything that a run is made from, read and checked."""
-
-    name: str  # of the scenario, for messages
-    scenario: Scenario
-    rig: Rig
-    ground: Ground
-
-    @classmethod
-    def load(
-        cls, source: Source, rig: Source | Rig = "emulated", duration: float | str | None = None
-    ) -> "Setup":
-        scenario = load_scenario(source, duration)
-        name = "scenario" if isinstance(source, dict) else str(source)
-        rig = rig if isinstance(rig, Rig) else load_rig(rig)
-        return cls.of(name, scenario, rig)
-
-    @classmethod
-    def of(cls, name: str, scenario: Scenario, rig: Rig) -> "Setup":
-        driver = scenario.driver
-        distance = (scenario.start or 0.0) + driver.cruise * (scenario.duration or 0.0)
-        distance += braking_distance(driver.cruise, GENTLEST) * bool(scenario.duration)
-        ground = routed_ground(name, scenario.ground, distance)
-        if ground.network and driver.steering == "autopilot":
-            ground.network.emphasise(ground.route.road)
-        return cls(name, scenario, rig, ground)
-
-    def columns(self, *, with_clock: bool) -> list[Column]:
-        axes = len(self.rig.table.axes) if self.rig.table else 0
-        return frame_columns(self.scenario.vehicle, axes, with_clock=with_clock)
-
-    @property
-    def duration(self) -> float | None:
-        """The longest that the vehicle drives, or None if it drives until it is stopped."""
-        driver, length = self.scenario.driver, self.length
-        if self.scenario.duration is None and driver.cruise and length < math.inf:
-            speeds = np.minimum(driver.cruise, self.route.speed)
-            time = np.trapezoid(1 / speeds, self.route.distance)
-            time += (SHORT_ROAD - _first_axle_start(self)) / driver.cruise
-            return min(MAX_DURATION, 2 * (float(time) + driver.cruise / self.deceleration))
-        return self.scenario.duration
-
-    @property
-    def length(self) -> float:
-        """Of the route, m; infinite where the ground has no end."""
-        return math.inf if self.scenario.ground.flat else float(self.route.distance[-1])
-
-    @property
-    def deceleration(self) -> float:
-        scenario = self.scenario
-        return planned_deceleration(scenario.driver.deceleration, scenario.vehicle, self.ground)
-
-    @cached_property
-    def route(self) -> Route:
-        """The ground's, as this vehicle will drive it."""
-        route, vehicle = driven_line(self.ground.route, _wheelbase(self)), self.scenario.vehicle
-        if self.ground.network or route.distance[-1] > SHORT_ROAD:
-            sideways = IN_BENDS * planned_cornering(vehicle, self.ground)
-            route.speed = planned_speeds(route, sideways, self.deceleration, _wheelbase(self))
-        return route
-
-
-def routed_ground(name: str, spec: GroundSpec, distance: float) -> Ground:
-    """`name` is the file that holds `spec`."""
-    try:
-        ground = Ground.from_spec(spec, distance)
-        assert ground.route  # found now, so that its errors are named too
-    except InputError as error:  # which names a file of the ground's, or else only a key
-        raise InputError(f"{name}: " * str(error).startswith("ground.") + str(error)) from None
-    return ground
+__all__ = ["Setup", "build_world", "load_ground"]
 
 
 def build_world(setup: Setup, *, is_raised: bool) -> World:
     """`is_raised` starts the rig running at its neutral pose, for a run with no devices."""
-    scenario, rig = setup.scenario, setup.rig
-    start = _start(setup)
-    try:
-        vehicle, port = build_vehicle(scenario.vehicle, setup.ground, start, scenario.integrator)
-    except InputError as error:
-        raise InputError(f"{setup.name}: vehicle: {error}") from None
-    world = World(
-        duration=round((setup.duration or 0) * TICK_RATE),
-        ends_on_arrival=scenario.duration != setup.duration,
-        window=setup.ground.window,
-        autopilot=Autopilot(
-            deceleration=setup.deceleration,
-            cornering=planned_cornering(scenario.vehicle, setup.ground),
-            slip_per_cornering=1 / (GRAVITY * scenario.vehicle.tyre.cornering_stiffness),
-            stop_at=math.inf,
-            holding=scenario.driver.cruise == 0,
-        ),
-        vehicle=vehicle,
-        vehicle_port=port,
-        cueing=Stage(wash_out, make_washout(rig.cueing), CuePort),
-        outputs=make_outputs(rig),
-    )
-    _settle(world, setup, start)
-    pilot = world.autopilot
-    pilot.cruise, pilot.route = scenario.driver.cruise, setup.route
-    pilot.stop_at = _stopping_place(setup)
-    pilot.route.segment = segment_at(pilot.route, _origin_start(setup) + port.abilities.pivot)
+    scenario, rig, start = setup.scenario, setup.rig, starting_pose(setup)
+    world, trouble = _settled(setup, start)
+    if trouble:
+        raise InputError(f"{setup.name}: {_blame(setup, start, trouble)}")
+    port, pilot = world.vehicle_port, world.autopilot
+    _check_top_speed(setup)
+    _warn_of_later_start(setup)
+    _check_turns(setup, port.abilities)
+    world.duration = round((setup.duration or 0) * TICK_RATE)
+    world.ends_on_arrival = setup.duration != given_duration(scenario, setup.driving)
+    world.script, world.has_path = setup.driving.script(), bool(scenario.driver.path)
+    world.cueing = Stage(wash_out, make_washout(rig.cueing), CuePort)
+    world.outputs = make_outputs(rig)
+    pilot.cruise, pilot.route = setup.driving.start_speed, setup.route
+    pilot.stop_at = stopping_place(setup)
+    pilot.route.segment = segment_at(pilot.route, origin_start(setup) + port.abilities.pivot)
     world.locator = make_locator(setup.ground, port.state.position, start.z)
     locate(world.locator, pilot.route, port.state.position, world.frame.place)
 
@@ -173,100 +81,74 @@ def load_ground(world: World, ground: Ground) -> bool:
     return True
 
 
-def _wheelbase(setup: Setup) -> float:
-    axles = setup.scenario.vehicle.axles
-    return axles[0].position - axles[-1].position
-
-
-def _first_axle_start(setup: Setup) -> float:
-    """Along the route, m. A network has no apron, so all of the vehicle starts on the route."""
-    start, length = setup.scenario.start, setup.length
-    earliest, usual = -APRON / 2, -RUN_UP
-    if setup.ground.network:
-        earliest, usual = 0.0, 0.0
-        if length < _wheelbase(setup) + 2 * RUN_UP:
-            raise InputError(f"{setup.name}: ground.route: is only {length:.1f} m long; extend it")
-    if start is not None and not earliest <= start < length:
-        raise InputError(
-            f"{setup.name}: start: must be from {earliest:g} m to the road's length, {length:g} m"
-        )
-    start = usual if start is None else start
-    return max(start, _wheelbase(setup) + RUN_UP / 2) if setup.ground.network else start
-
-
-def _origin_start(setup: Setup) -> float:
-    if setup.length == math.inf and setup.scenario.start is None:
-        return 0.0
-    return _first_axle_start(setup) - setup.scenario.vehicle.axles[0].position
-
-
-def _start(setup: Setup) -> Start:
-    """No faster than the bends ahead, and the stop, allow."""
-    route, along = setup.route, _origin_start(setup)
-    here, behind, ahead = (point_ahead(route, along + step) for step in (0.0, -0.5, 0.5))
-    heading = math.atan2(ahead.y - behind.y, ahead.x - behind.x)
-    room = _stopping_place(setup) - _first_axle_start(setup)
-    speeds = (value_ahead(route, route.speed, along), stopping_speed(room, setup.deceleration))
-    z = value_ahead(route, route.z, along)
-    return Start(here.x, here.y, z, heading, min(setup.scenario.driver.cruise, *speeds))
-
-
-def _stopping_place(setup: Setup) -> float:
-    driver, length, deceleration = setup.scenario.driver, setup.length, setup.deceleration
-    distance = braking_distance(driver.cruise, deceleration) + driver.cruise
-    if setup.ground.network or length - _first_axle_start(setup) > max(SHORT_ROAD, distance):
-        return length
-    if distance > APRON * 0.9:
-        is_capped = deceleration < driver.deceleration
-        other_fix = "give it more grip or brakes" if is_capped else "raise driver.deceleration"
-        raise InputError(
-            f"{setup.name}: driver.speed: there is no room to stop; lower it, or {other_fix}"
-        )
-    return length + _wheelbase(setup) + distance
-
-
-def _settle(world: World, setup: Setup, start: Start) -> None:
-    """Straight ahead, since a vehicle that turns on the spot is never steady."""
-    port, cruise = world.vehicle_port, start.speed
-    ahead = (start.x + math.cos(start.heading), start.y + math.sin(start.heading))
-    world.autopilot.cruise = cruise
-    world.autopilot.route = route_through([start.x, ahead[0]], [start.y, ahead[1]])
+def _settled(setup: Setup, start: Start) -> tuple[World, Trouble | None]:
+    """A world that holds only the vehicle and its autopilot."""
+    scenario = setup.scenario
+    try:
+        vehicle, port = build_vehicle(scenario.vehicle, setup.ground, start, scenario.integrator)
+    except InputError as error:
+        raise InputError(f"{setup.name}: vehicle: {error}") from None
+    pilot = Autopilot(
+        deceleration=setup.deceleration,
+        cornering=setup.cornering,
+        handling=learn_handling(scenario.vehicle, fastest_speed(scenario, setup.driving)),
+    )
+    world = World(window=setup.ground.window, autopilot=pilot, vehicle=vehicle, vehicle_port=port)
     load_ground(world, setup.ground)
-    is_steady = _run_treadmill(world)
-    speed = port.state.velocity.x
-    if port.condition != Condition.SOUND:
-        problem = "vehicle: it cannot stand here; check its masses, preloads and hardpoints"
-    elif cruise and abs(speed - cruise) > 0.01 * cruise + 0.01:
-        problem = (
-            f"driver.speed: it cannot hold {cruise:.1f} m/s ({cruise * 3.6:.0f} km/h) "
-            "here; lower it, and remember that a bare number is in m/s"
+    return world, settle(world, start)
+
+
+def _trouble_on_the_level(setup: Setup, speed: float) -> Trouble | None:
+    level = Setup.on_level_ground(setup.name, setup.scenario.vehicle, speed)
+    return _settled(level, starting_pose(level))[1]
+
+
+def _blame(setup: Setup, start: Start, trouble: Trouble) -> str:
+    if trouble == Trouble.RESTLESS:
+        return "vehicle: it does not settle; check its dampers, or choose a smoother start"
+    if trouble == Trouble.WRONG_SPEED:
+        sliding = "ground: the braked vehicle slides; give it less grade or more grip"
+        return _too_fast(start.speed, "here") if start.speed else sliding
+    if _trouble_on_the_level(setup, 0.0) == Trouble.FALLS:
+        return "vehicle: it cannot stand here; check its masses, preloads and hardpoints"
+    if _trouble_on_the_level(setup, start.speed):
+        return _too_fast(start.speed, "even on the level")
+    point = setup.ground.query(start.x, start.y, start.z)
+    road = f"road {setup.ground.roads[point['road'] - 1]}, " * bool(setup.ground.network)
+    return (
+        f"ground: the vehicle cannot stand where it starts, at {road}s = {point['s']:z.1f} m, "
+        "though it does on level ground; choose a `start` that is clear of obstacles and less steep"
+    )
+
+
+def _too_fast(speed: float, where: str) -> str:
+    return (
+        f"driver.speed: it cannot hold {speed:.1f} m/s ({speed * 3.6:.0f} km/h) "
+        f"{where}; lower it, and remember that a bare number is in m/s"
+    )
+
+
+def _check_top_speed(setup: Setup) -> None:
+    """A test that never reaches its speeds would mislead. A measured speed is only a target."""
+    speed, top = setup.scenario.driver.speed, setup.driving.top_speed
+    is_tabled = isinstance(speed, SpeedTrace) and speed.rows and top > setup.driving.start_speed
+    if is_tabled and _trouble_on_the_level(setup, top) in (Trouble.WRONG_SPEED, Trouble.FALLS):
+        raise InputError(f"{setup.name}: {_too_fast(top, 'even on the level')}")
+
+
+def _warn_of_later_start(setup: Setup) -> None:
+    given, start = setup.scenario.start, first_axle_start(setup)
+    if given is not None and given < start:
+        message = f"is taken as {start:.1f} m, so that the last axle is on the road too"
+        warnings.warn(f"{setup.name}: start: {message}", InputWarning, stacklevel=2)
+
+
+def _check_turns(setup: Setup, abilities: Abilities) -> None:
+    route, ratio = setup.route, setup.scenario.vehicle.steering.ratio
+    tightest = math.tan(abilities.lock / ratio) * ratio / abilities.steering_per_curvature
+    worst = np.abs(route.curvature).argmax()
+    if setup.scenario.driver.path and abs(route.curvature[worst]) > tightest:
+        raise InputError(
+            f"{setup.name}: driver.path: near x = {route.x[worst]:z.0f}, y = {route.y[worst]:z.0f} "
+            f"it bends tighter than this vehicle's turning radius of {1 / tightest:.1f} m; widen it"
         )
-    elif abs(speed - cruise) > 0.01 * cruise + 0.01:
-        problem = "ground: the braked vehicle slides; give it less grade or more grip"
-    elif not is_steady:
-        problem = "vehicle: it does not settle; check its dampers, or choose a smoother start"
-    else:
-        port.treadmill = ZERO
-        return
-    raise InputError(f"{setup.name}: {problem}")
-
-
-@kernel
-def _run_treadmill(world: World) -> bool:
-    """Drive on the spot until nothing changes. Return whether that happened.
-
-    This finds the equilibrium with the very forces that will hold it, at rest or at speed.
-    """
-    port, state = world.vehicle_port, world.vehicle_port.state
-    force, velocity, change = state.seat_force, state.velocity, 0.0
-    for count in range(1, SETTLING_TICKS):
-        drive(world.autopilot, port, port.controls)
-        run_stage(world.vehicle, port)
-        if port.condition != Condition.SOUND:
-            break
-        change = max(change, norm(state.seat_force - force) + norm(state.velocity - velocity))
-        if count % round(0.25 / TICK) == 0:
-            if change < STEADY:
-                return True
-            force, velocity, change = state.seat_force, state.velocity, 0.0
-    return port.condition == Condition.SOUND and change < 1e3 * STEADY

@@ -73,6 +73,8 @@ def test_a_replay_needs_the_same_road(tmp_path, road):
     Path(ground["profile"]).rename(out.parent / "road.csv")
     assert replay(out).difference is None
     road([0, 100], [0, 0.2], [0, 0])
+    assert replay(out).difference is None  # the copy is told from the changed one by its hash
+    (out.parent / "road.csv").unlink()
     with pytest.raises(jounce.InputError, match="has changed"):
         replay(out)
 

@@ -35,6 +35,11 @@ def highlights(report: Report, summary: dict[str, Any]) -> None:
     report.highlights(figures)
 
 
+def _files(digests: dict[str, str]) -> str:
+    first = list(digests.items())[:10]
+    return "; ".join(f"{PurePath(path).name} (SHA-256 {digest[:12]})" for path, digest in first)
+
+
 def what_was_run(report: Report, digest: Digest) -> None:
     reader, metadata = digest.reader, digest.reader.metadata
     scenario, rig = dict(metadata.get("scenario", {})), metadata.get("rig", {})
@@ -47,10 +52,8 @@ def what_was_run(report: Report, digest: Digest) -> None:
         **{
             key.capitalize(): _with_unit(key, scenario[key]) for key in scenario if key != "version"
         },
-        "Ground files": "; ".join(
-            f"{PurePath(path).name} (SHA-256 {digest[:12]})"
-            for path, digest in list(metadata.get("ground_files", {}).items())[:10]
-        ),
+        "Ground files": _files(metadata.get("ground_files", {})),
+        "Driver's file": _files(metadata.get("driver_files", {})),
         "Rig": rig and _rig(rig, has_devices=metadata.get("kind") in ("run", "fault")),
         "Cueing": _setting(rig.get("cueing", "")),
         "Build": _setting(metadata.get("build", "")),

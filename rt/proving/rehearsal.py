@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from jounce.core.constants import TICK_NS
@@ -66,7 +67,7 @@ class Rehearsal:
     def restart(self, *, is_recovery: bool = False) -> None:
         """Replace the controller, as a reset does. The devices stay as they are."""
         rig = for_recovery(self.rig) if is_recovery else self.rig
-        setup = Setup(self.setup.name, self.setup.scenario, rig, self.setup.ground)
+        setup = replace(self.setup, rig=rig)
         self.world, self.memory = (
             build_world(setup, is_raised=False),
             Memory.create(is_private=True),
