@@ -41,6 +41,7 @@ wheel-check: .venv/installed-dev
 # Needs cyclictest (Debian's rt-tests), real-time priority and an otherwise idle machine.
 bench: .venv/installed-dev
 	$(BIN)/python benchmarks/compute.py
+	$(BIN)/python benchmarks/vehicles.py
 	$(BIN)/python benchmarks/roads.py
 	$(BIN)/python benchmarks/real_time.py
 	$(BIN)/python benchmarks/delay.py

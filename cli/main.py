@@ -8,7 +8,18 @@ from typing import Annotated
 import typer
 
 import jounce
-from jounce.cli import ctl, files, network, offline, results, ride, road, service, vehicle
+from jounce.cli import (
+    ctl,
+    files,
+    importing,
+    network,
+    offline,
+    results,
+    ride,
+    road,
+    service,
+    vehicle,
+)
 from jounce.core.errors import InputError, RefusedError
 
 app = typer.Typer(
@@ -32,6 +43,7 @@ for command in (
     files.presets,
 ):
     app.command()(command)
+vehicle.vehicle.command("import")(importing.import_vehicle)
 app.add_typer(vehicle.vehicle, name="vehicle")
 control = typer.Typer(
     no_args_is_help=True, help="Talk to a running controller.\n\nExample: jounce ctl status"

@@ -55,6 +55,7 @@ from jounce.models.vehicle.tyre import TyreSpec
 
 PRESETS = Path(__file__).parent / "presets"
 LEAST_STEER = 0.1  # rad at the wheels per metre of rack
+MOST_STEER = math.radians(60)  # at the road wheels
 
 
 class Steering(Spec):
@@ -64,7 +65,7 @@ class Steering(Spec):
 
     @model_validator(mode="after")
     def _within_reach(self) -> Self:
-        if self.lock / self.ratio > math.radians(60):
+        if self.lock / self.ratio > MOST_STEER:
             raise KeyProblem("turns the road wheels by over 60 deg; if in degrees, add deg", "lock")
         return self
 

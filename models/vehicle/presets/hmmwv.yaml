@@ -2,7 +2,8 @@
 #
 # The figures are those of Project Chrono 10.0 (projectchrono.org, BSD-3-Clause): its full HMMWV
 # with rack steering, the shaft engine, the three-speed automatic and TMeasy tyres. They are not a
-# manufacturer's data. Chrono has no value for those marked "estimate".
+# manufacturer's data. Chrono has no value for those marked "estimate". Its three differentials
+# are open; docs/presets.md says why the comparison with Chrono's runs locks them.
 #
 # Axes: x forward, y left, z up, from midway between the axles. A bare number is in SI units.
 version: 1

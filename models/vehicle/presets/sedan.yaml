@@ -61,9 +61,9 @@ tyre:                             # 245/40R18
   rolling_resistance: 0.011
 
 axles:                            # preload is each spring's force at the design pose
-  - {position: 1.42, height: 0.1199, suspension: front, preload: 8125, anti_roll: 16000,
+  - {position: 1.42, height: 0.1199, suspension: front, preload: 8090, anti_roll: 16000,
      brake: 2600, driven: true, steer: 1}
-  - {position: -1.42, suspension: rear, preload: 3768, anti_roll: 8000,
+  - {position: -1.42, suspension: rear, preload: 3794, anti_roll: 8000,
      brake: 1100, parking_brake: 1100}
 
 suspensions:                      # the left side, from the axle's origin

@@ -13,13 +13,14 @@ from jounce.core.lanes import lane
 from jounce.core.vectors import Z_AXIS, ZERO, Vec
 from jounce.models.multibody import access
 from jounce.models.multibody.assembly import assemble
-from jounce.models.multibody.description import CHASSIS, Description, Mass, Point, Rod, Strut
+from jounce.models.multibody.description import CHASSIS, Description, Mass, Part, Point, Rod, Strut
 from jounce.models.multibody.statics import draw, relax
 from jounce.models.vehicle.spec import Vehicle, add_axle
 from jounce.models.vehicle.suspensions.side import Side
 
 JACK = 3e4  # m: a rod this long moves a wheel up and down to within a micrometre, and lets it swing
 STEP = 0.005  # m, in a search for the end of the travel
+NUDGE = 0.001  # m, to find a slope
 FARTHEST = 1.5  # m of travel
 FULL_BUMP = 4.0  # times a wheel's share of the vehicle's weight
 _HELD = Mass(1e15, ZERO, Vec(1e15, 1e15, 1e15))
@@ -42,6 +43,10 @@ class Reading(NamedTuple):
 class LockedError(InputError):
     """The mechanism cannot go where it was asked to."""
 
+    axle = 0  # its index
+    travel = 0.0  # the last that it reached
+    rack = 0.0
+
 
 class Bench:
     def __init__(self, vehicle: Vehicle, corner: str, *, is_opposite: bool = False) -> None:
@@ -57,7 +62,7 @@ class Bench:
         other = corner[:-1] + ("l" if corner[-1] == "r" else "r")
         self._shares = {corner: 1.0, other: -1.0 if is_opposite else 1.0}
         centres = {part.name: part.mass.centre for part in description.parts}
-        self._centre = centres[corner]
+        self._centre, self._parts = centres[corner], description.parts
         for wheel in self._shares:
             foot = Point(CHASSIS, centres[wheel] - Z_AXIS * JACK)
             description.connections.append(Rod(foot, Point(wheel, centres[wheel]), f"{wheel} jack"))
@@ -77,10 +82,12 @@ class Bench:
         jacks = [(self._handles[f"{w} jack"], change * share) for w, share in self._shares.items()]
         if not (draw(mechanism, jacks, rack - mechanism.rack) and relax(mechanism)):
             steered = f" with the rack at {rack * 1000:+.0f} mm" * bool(rack)
-            raise LockedError(
+            error = LockedError(
                 f"corner {self.corner} locks between {self._travel * 1000:+.0f} and "
                 f"{travel * 1000:+.0f} mm of travel{steered}"
             )
+            error.axle, error.travel, error.rack = int(self.corner[:-1]) - 1, self._travel, rack
+            raise error
         self._travel = travel
         return self._read()
 
@@ -104,6 +111,21 @@ class Bench:
             beyond = (r for r in self._walk(sign * STEP, rack) if sign * (r.force - force) >= 0)
             ends.append(next((reading.travel for reading in beyond), sign * FARTHEST))
         return ends[0], ends[1]
+
+    def unsprung_weight(self) -> float:
+        """What gravity would add to `force` here, with both wheels moving together."""
+        here, heights = self._travel, []
+        for travel in (here - NUDGE, here + NUDGE):
+            self.at(travel, self._mechanism.rack)
+            heights.append(sum(map(self._mass_times_height, self._parts)))
+        self.at(here, self._mechanism.rack)
+        return GRAVITY * (heights[1] - heights[0]) / (2 * NUDGE) / 2
+
+    def _mass_times_height(self, part: Part) -> float:
+        handle = self._handles[part.name]
+        axes = lane(self._mechanism.groups[handle.group].bodies[handle.body].axes, handle.lane)
+        offset = axes @ (part.mass.centre - part.joint.at)
+        return part.mass.mass * (access.position_of(self._mechanism, handle) + offset).z
 
     def _walk(self, step: float, rack: float) -> Iterator[Reading]:
         while abs(self._travel + step) <= FARTHEST:
@@ -140,4 +162,5 @@ def check_travel(vehicle: Vehicle) -> None:
                 Bench(vehicle, f"{number}l").travel_range(rack)
             except LockedError as error:
                 fix = "lessen steering.lock, " * bool(rack) + "add a stop, or move its hardpoints"
-                raise InputError(f"suspensions.{axle.suspension}: {error}; {fix}") from None
+                error.args = (f"suspensions.{axle.suspension}: {error}; {fix}",)
+                raise

@@ -27,6 +27,7 @@ from jounce.core.vectors import Vec, cross, norm, unit
 from jounce.models.multibody.description import Mass
 
 CLEARANCE = 1e-3  # m: points closer than this are taken to coincide
+FLATTEST = 0.6  # the largest moment of inertia over their sum: 0.5, and room for rounding
 FARTHEST = 30.0  # m from its origin that a point of a vehicle can be
 
 
@@ -69,7 +70,7 @@ class BodySpec(Spec):
         moments = np.linalg.eigvalsh(self.as_mass().tensor)
         if moments[0] <= 0:
             raise KeyProblem("are too large for these moments of inertia; check them", "products")
-        if moments[-1] > 0.6 * sum(moments):  # 0.5 is a flat body; allow for rounding
+        if moments[-1] > FLATTEST * sum(moments):
             raise KeyProblem("no moment can exceed the other two together; check them", "inertia")
         return self
 

@@ -1,0 +1,1 @@
+"""Make a vehicle file from the data of other programs."""

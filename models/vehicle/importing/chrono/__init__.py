@@ -1,0 +1,1 @@
+"""Project Chrono's JSON vehicles."""
