@@ -192,7 +192,7 @@ def starting_pose(setup: Setup) -> Start:
     route, along = setup.route, origin_start(setup)
     here, behind, ahead = (point_ahead(route, along + step) for step in (0.0, -0.5, 0.5))
     heading = math.atan2(ahead.y - behind.y, ahead.x - behind.x)
-    room = stopping_place(setup) - first_axle_start(setup)
+    room = stopping_place(setup) - along - setup.scenario.vehicle.axles[0].position
     speeds = (value_ahead(route, route.speed, along), stopping_speed(room, setup.deceleration))
     z = value_ahead(route, route.z, along)
     return Start(here.x, here.y, z, heading, min(setup.driving.start_speed, *speeds))

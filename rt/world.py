@@ -106,19 +106,21 @@ def _trouble_on_the_level(setup: Setup, speed: float) -> Trouble | None:
 def _blame(setup: Setup, start: Start, trouble: Trouble) -> str:
     if trouble == Trouble.RESTLESS:
         return "vehicle: it does not settle; check its dampers, or choose a smoother start"
-    if trouble == Trouble.WRONG_SPEED:
-        sliding = "ground: the braked vehicle slides; give it less grade or more grip"
-        return _too_fast(start.speed, "here") if start.speed else sliding
     if _trouble_on_the_level(setup, 0.0) == Trouble.FALLS:
         return "vehicle: it cannot stand here; check its masses, preloads and hardpoints"
-    if _trouble_on_the_level(setup, start.speed):
+    if start.speed and _trouble_on_the_level(setup, start.speed):
         return _too_fast(start.speed, "even on the level")
     point = setup.ground.query(start.x, start.y, start.z)
     road = f"road {setup.ground.roads[point['road'] - 1]}, " * bool(setup.ground.network)
-    return (
-        f"ground: the vehicle cannot stand where it starts, at {road}s = {point['s']:z.1f} m, "
-        "though it does on level ground; choose a `start` that is clear of obstacles and less steep"
-    )
+    place = f"at {road}s = {point['s']:z.1f} m"
+    if trouble == Trouble.FALLS:
+        return (
+            f"ground: the vehicle cannot stand {place}, though it does on level ground; "
+            "choose a `start` that is clear of obstacles and less steep"
+        )
+    if start.speed:
+        return _too_fast(start.speed, f"on the ground {place}, though it does on level asphalt")
+    return f"ground: the braked vehicle slides {place}; give it less grade or more grip"
 
 
 def _too_fast(speed: float, where: str) -> str:

@@ -207,8 +207,17 @@ def test_a_start_that_only_the_ground_spoils_is_blamed_on_it():
     wall = {**FLAT, "features": [{"kind": "step", "at": 30, "height": 1.5}]}
     with pytest.raises(InputError, match=r"ground: the vehicle cannot stand .* s = 28\.8 m"):
         jounce.Simulation(scenario(wall, 5, start=31))
-    with pytest.raises(InputError, match="scenario: ground: "):
+    with pytest.raises(InputError, match=r"ground: the braked vehicle slides at s = 0\.0 m"):
         jounce.Simulation(scenario({**FLAT, "grade": 1}, 0))
+    with pytest.raises(InputError, match=r"on the ground at s = 0\.0 m, though it does on level"):
+        jounce.Simulation(scenario({**FLAT, "grade": 1}, 5))
+
+
+def test_a_bad_start_on_a_network_names_the_road(tmp_path):
+    wall = [{"kind": "step", "at": 30, "height": 1.5}]
+    ground = {"opendrive": str(write(tmp_path, road("7"))), "features": wall}
+    with pytest.raises(InputError, match=r"cannot stand at road 7, s = 28\.8 m"):
+        jounce.Simulation(scenario(ground, 5, start=31))
 
 
 def test_a_start_that_leaves_an_axle_off_a_network_is_moved_with_a_warning(tmp_path):
