@@ -373,7 +373,7 @@ def test_a_table_from_adams_gives_the_same_kinematics(here, shared, like):
 FORMS = {
     "metres": lambda: table(rows(scale=1), "name,x,y,z"),
     "bare millimetres": lambda: table(rows(), "Point,X,Y,Z"),
-    "no header": lambda: table(rows(), "# from the drawing"),
+    "no header": lambda: table(rows()[1:], "lca_front,223,307,0"),
     "inches": lambda: table(rows(scale=1 / 0.0254), "Hardpoint,X [in],Y [in],Z [in]"),
     "a row of units": lambda: table(rows(scale=100), "name,x,y,z\n,[cm],[cm],[cm]"),
     "a column of units": lambda: table([[*r, "cm"] for r in rows(scale=100)], "name,x,y,z,unit"),
@@ -394,7 +394,9 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_a_table_as_people_save_it(here, form):
-    corner = imported(FORMS[form](), like="hmmwv")[0].suspensions["front"]
+    vehicle, notes = imported(FORMS[form](), like="hmmwv")
+    assert not any("is at the" in note or "keeps its lower" in note for note in notes.assumed)
+    corner = vehicle.suspensions["front"]
     for name, (part, point) in ADAMS.items():
         known = preset("hmmwv")["suspensions"]["front"][part][point]
         assert getattr(getattr(corner, part), point) == approx(known, abs=1e-9), name
@@ -417,6 +419,12 @@ def test_a_table_as_people_save_it(here, form):
 )
 def test_names(name, point, axle):
     assert meaning(name, ["links.upper_front.inner"]) == (point, axle)
+
+
+def test_headings_say_which_axle(here):
+    body = [*rows("rear"), ["Front suspension"], ["name", "x", "y", "z"], *rows()]
+    vehicle = imported(table(body, "Rear axle\nname,x,y,z"), like="sedan")[0]
+    assert [each.tie_rod.inner[1] for each in vehicle.suspensions.values()] == [0.448, 0.416]
 
 
 @pytest.mark.parametrize("x", [-0.25, 1.95])  # from the axle, and from the vehicle's origin

@@ -109,15 +109,21 @@ def _stated_unit(titles: list[str]) -> str | None:
     return next(filter(_is_length, units), None)
 
 
+def _axle_heading(line: str) -> str:
+    found = re.fullmatch(r"\W*(front|rear)( axle| suspension| corner)?\W*", line.lower())
+    return found[1] if found else ""
+
+
 def _rows(lines: list[str], start: int, layout: _Layout, path: Path) -> Iterator[_Written]:
-    units, section = layout.units, ""
+    units, header = layout.units, lines[max(0, start - 1) : start]
+    section = next(filter(None, map(_axle_heading, reversed(lines[:start]))), "")
     for number, line in enumerate(lines[start:], start=start + 1):
         cells = _cells(line, layout.separator)
         values = ["".join(cells[column : column + 1]) for column in layout.columns]
-        if line.lstrip().startswith("#") or cells == _cells(lines[start - 1], layout.separator):
+        if line.lstrip().startswith("#") or line in header:
             continue
         if not any(values):
-            section = "".join(cells) or section  # a heading, such as "Rear suspension"
+            section = _axle_heading(line) or section
         elif all(_is_length(value.strip("[]()")) for value in values):
             units = [value.strip("[]()") for value in values]
         elif any(map(_is_number, cells[len(layout.titles) :])):
@@ -126,8 +132,7 @@ def _rows(lines: list[str], start: int, layout: _Layout, path: Path) -> Iterator
         else:
             own = layout.cell(cells, "unit", "units")
             paired = [(value, own or unit) for value, unit in zip(values, units, strict=True)]
-            heading = re.match(r"\W*(front|rear)\b", section.lower())
-            axle = layout.cell(cells, "axle") or (heading[1] if heading else "")
+            axle = layout.cell(cells, "axle") or section
             yield _Written(f"{path}:{number}", layout.name(cells), axle, paired)
 
 
