@@ -5,21 +5,15 @@ import pytest
 from chrono_runs import CORNERS, kinematic_errors, static_loads, step_steer, straight_line
 from processes import call
 from scenarios import scenario, synthetic
-from tmeasy import tmeasy_stage
 
 import jounce
 from jounce.core.constants import GRAVITY
+from jounce.models.vehicle.contact import Contact
 from jounce.models.vehicle.importing.stance import design_preloads
 from jounce.models.vehicle.spec import load_vehicle
-from jounce.models.vehicle.tyre import TyreSpec
 
 approx = pytest.approx
 SPEEDS = {"hmmwv": 15, "sedan": 130 / 3.6, "robot": 1.4}
-YAW_RATE, ROLL = 0, 1
-
-
-def missed(*case):
-    return pytest.param(*case, marks=pytest.mark.xfail(reason="another tyre; see docs/presets.md"))
 
 
 @pytest.mark.parametrize("table", CORNERS)
@@ -40,26 +34,33 @@ def test_acceleration_and_braking_match_chronos(shared):
     assert ours[1] == approx(theirs[1], rel=0.005)  # the top speed
 
 
-@pytest.mark.parametrize(
-    ("size", "figure"),
-    [missed("small", YAW_RATE), missed("small", ROLL), missed("large", YAW_RATE), ("large", ROLL)],
-)
-def test_step_steers_match_chronos(shared, size, figure):
-    ours, theirs = step_steer(shared, size)
-    assert ours[figure] == approx(theirs[figure], rel=0.05)
-
-
 @pytest.mark.parametrize("size", ["small", "large"])
-def test_step_steers_match_chronos_on_its_own_tyres(shared, monkeypatch, size):
-    monkeypatch.setattr(TyreSpec, "stage", tmeasy_stage)
+def test_step_steers_match_chronos(shared, size):
     ours, theirs = step_steer(shared, size)
     assert ours == approx(theirs, rel=0.05)
 
 
-def test_chronos_step_steer_is_not_that_of_open_differentials(shared, monkeypatch):
-    monkeypatch.setattr(TyreSpec, "stage", tmeasy_stage)
-    ours, theirs = step_steer(shared, "small", "open")
-    assert ours[YAW_RATE] > 1.5 * theirs[YAW_RATE]
+def test_chronos_step_steer_is_not_that_of_open_differentials(shared):
+    (yaw_rate, _), (chronos, _) = step_steer(shared, "small", "open")
+    assert yaw_rate > 1.5 * chronos
+
+
+@pytest.mark.parametrize(("slip", "force"), [(0.1, None), (0.33167, 0.75876), (1.5, 0.68276)])
+def test_tmeasys_side_force_passes_through_its_own_points(slip, force):
+    tyre = load_vehicle("hmmwv").tyre
+    stage, deflection = tyre.stage(70, 7, 1), tyre.nominal_load / tyre.vertical_stiffness
+    contact = Contact(deflection=deflection, forward_speed=10, lateral_speed=-10 * slip, grip=1)
+    contact.spin = 10 / (tyre.radius - deflection / 3)
+    for _ in range(2000):
+        stage.function(stage.model, contact)
+    share = slip / 0.33167
+    rising = 7.4013 * slip / (1 + share * (share + 7.4013 * 0.33167 / 0.75876 - 2))
+    assert contact.force.y / contact.force.z == approx(rising if slip < 0.3 else force, rel=1e-3)
+
+
+def test_the_hmmwv_holds_on_a_steep_grade():
+    run = jounce.simulate(scenario({"flat": "asphalt", "grade": 0.6}, 0, "hmmwv", duration=20))
+    assert np.ptp(run["vehicle.x"]) < 1e-5
 
 
 def test_they_pass_the_check():

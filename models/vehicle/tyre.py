@@ -5,7 +5,7 @@ to meet them. The keys hold at the nominal pressure, and the properties at the a
 """
 
 import math
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
@@ -25,6 +25,7 @@ from jounce.core.schema import (
     Rows,
     Spec,
     Stiffness,
+    Word,
     folder_of,
     quantity,
 )
@@ -39,6 +40,7 @@ from jounce.models.vehicle.tyres.inflation import Inflation, inflation
 from jounce.models.vehicle.tyres.magic import MagicTyre, magic_forces
 from jounce.models.vehicle.tyres.resolve import with_formula
 from jounce.models.vehicle.tyres.spring import secant_stiffness, spring_table
+from jounce.models.vehicle.tyres.tmeasy import SETS, Curves, Tmeasy, tmeasy_forces
 from jounce.models.vehicle.tyres.water import Wading, make_wading
 
 TOUCHDOWN = 0.005  # m, or half the nominal deflection of a small tyre
@@ -97,6 +99,7 @@ class TyreSpec(Spec):
     tread_depth: Annotated[Length, Field(ge=0.0001, le=0.1)] | None = None
     pressure: Pressure | None = None
     nominal_pressure: Pressure | None = None
+    curves: Word[Literal["tmeasy-truck", "tmeasy-car"]] | None = None
     coefficients: dict[str, float] | None = None
 
     @model_validator(mode="before")
@@ -108,6 +111,8 @@ class TyreSpec(Spec):
 
     @model_validator(mode="after")
     def _bears_its_load(self) -> Self:
+        if self.curves and self.coefficients:
+            raise KeyProblem("a .tir file has curves of its own; remove this", "curves")
         if self.load_curve and not secant_stiffness(self.load_curve, self.nominal_load):
             raise KeyProblem("its load must rise from row to row", "load_curve")
         if not (self.nominal_vertical or self.load_curve):
@@ -185,6 +190,8 @@ class TyreSpec(Spec):
         carcass = self._carcass(wheel_mass, wheel_inertia)
         if self.coefficients:
             return Stage(magic_forces, self._magic(carcass, side), Contact)
+        if self.curves:
+            return Stage(tmeasy_forces, self._tmeasy(carcass, SETS[self.curves]), Contact)
         return Stage(tyre_forces, self._built_in(carcass), Contact)
 
     def _carcass(self, wheel_mass: float, wheel_inertia: float) -> Carcass:
@@ -214,6 +221,17 @@ class TyreSpec(Spec):
             sliding_share=self.sliding_share,
             load_sensitivity=self.load_sensitivity,
             rolling_resistance=self.rolling_resistance * self._inflation.rolling,
+            carcass=carcass,
+        )
+
+    def _tmeasy(self, carcass: Carcass, curves: Curves) -> Tmeasy:
+        tyre, width = self._built_in(carcass), self.width or TYPICAL_WIDTH * self.radius
+        return Tmeasy(
+            curves=curves.scaled(tyre.slip_stiffness, tyre.cornering_stiffness, self.friction),
+            nominal_load=self.nominal_load,
+            slip_per_camber=tyre.slip_per_camber,
+            tilt_stiffness=self.vertical_stiffness * width**2 / 12,
+            rolling_resistance=tyre.rolling_resistance,
             carcass=carcass,
         )
 

@@ -59,6 +59,7 @@ powertrain:
   efficiency: 1                   # Chrono's gears lose nothing
 
 tyre:                             # 37x12.5R16.5, from TMeasy's truck curves; see docs/import.md
+  curves: tmeasy-truck
   radius: 0.4699
   width: 0.3175
   nominal_load: 8562.8

@@ -60,7 +60,10 @@ def tyre_forces(tyre: Tyre, contact: Contact) -> None:
     leaning = tyre.slip_per_camber * contact.camber * abs(rolling)
     slip = Vec(contact.forward_speed - rolling, contact.lateral_speed + leaning, 0.0)  # m/s
     limit = _friction(tyre, slip) * maximum(LEAST_GRIP, contact.grip) * gripping_load
-    fx, fy = _carcass_force(tyre, slip, abs(rolling), gripping_load, limit)
+    # In steady slip s this gives F = 2 u / (1 + u^2) of the limit, with u = C s / (2 limit).
+    secant = gripping_load * 0.5 * (1.0 + sqrt(1.0 - tyre.usage * tyre.usage))
+    secants = Vec(tyre.slip_stiffness * secant, tyre.cornering_stiffness * secant, 0.0)
+    fx, fy, tyre.usage = carcass_force(carcass, slip, abs(rolling), secants, limit)
 
     direction = clamp(rolling * (1 / CREEPING), -1.0, 1.0)
     sticking = sqrt(1.0 - tyre.usage * tyre.usage)
@@ -79,14 +82,12 @@ def _friction(tyre: Tyre, slip: Vec) -> float:
 
 
 @inline
-def _carcass_force(
-    tyre: Tyre, slip: Vec, rolling: float, load: float, limit: float
-) -> tuple[float, float]:
-    """In steady slip s this gives F = 2 u / (1 + u^2) of the limit, with u = C s / (2 limit)."""
-    carcass = tyre.carcass
+def carcass_force(
+    carcass: Carcass, slip: Vec, rolling: float, secants: Vec, limit: float
+) -> tuple[float, float, float]:
+    """Along, across, and the share of `limit` in use. `secants` are the steady force per slip."""
     kx, ky = carcass.longitudinal_stiffness, carcass.lateral_stiffness
-    secant = load * 0.5 * (1.0 + sqrt(1.0 - tyre.usage * tyre.usage))
-    cx, cy = tyre.slip_stiffness * secant, tyre.cornering_stiffness * secant
+    cx, cy, _ = secants
     # Implicit, so stable at any speed. The relaxation lengths are cx / kx and cy / ky.
     fx = (carcass.fx - kx * slip.x * TICK) * cx / (cx + kx * rolling * TICK)
     fy = (carcass.fy - ky * slip.y * TICK) * cy / (cy + ky * rolling * TICK)
@@ -96,9 +97,9 @@ def _carcass_force(
 
     lag = damping_ticks(carcass, rolling)
     damped_x, damped_y = fx + (fx - carcass.fx) * lag, fy + (fy - carcass.fy) * lag
-    carcass.fx, carcass.fy, tyre.usage = fx, fy, minimum(1.0, size / limit)
+    carcass.fx, carcass.fy = fx, fy
     share = limit / maximum(limit, sqrt(damped_x * damped_x + damped_y * damped_y))
-    return damped_x * share, damped_y * share
+    return damped_x * share, damped_y * share, minimum(1.0, size / limit)
 
 
 @inline

@@ -10,6 +10,7 @@ from jounce.models.vehicle.importing.chrono.bodies import mass_of
 from jounce.models.vehicle.importing.chrono.files import Node, locate
 from jounce.models.vehicle.importing.chrono.struts import thinned
 from jounce.models.vehicle.importing.notes import Keys, Notes
+from jounce.models.vehicle.tyres.tmeasy import SETS
 
 TEMPLATES = ("TMeasyTire", "Pac02Tire", "FialaTire")  # the first is preferred
 DRY_ROAD = 0.8  # the friction of Chrono's road that stands for dry asphalt
@@ -26,10 +27,6 @@ class SlipCurves(NamedTuple):
     peaks: tuple[float, float]
     sliding: tuple[float, float]
     doubled_cornering: float  # the slope along y at twice that load
-
-
-TRUCK = SlipCurves((17.7764, 7.4013), (0.89965, 0.75876), (0.46183, 0.68276), 6.8505)
-CAR = SlipCurves((18.3741, 15.9826), (1.1292, 1.0009), (0.80149, 0.8336), 12.8509)
 
 
 def tyre_mass(file: Node) -> Mass:
@@ -59,10 +56,11 @@ def _tmeasy(file: Node, notes: Notes) -> Keys:
     own_road = (
         file["Coefficient of Friction"].positive() if "Coefficient of Friction" in file else 0
     )
-    notes.assume(
-        "tyre: the built-in model stands for TMeasy, with its initial slopes and the means of its "
-        f"peak and sliding forces along x and y, on a road of friction {DRY_ROAD}"
-    )
+    if "curves" not in keys:
+        notes.assume(
+            "tyre: the built-in model stands for TMeasy, with its initial slopes and the means of "
+            f"its peak and sliding forces along x and y, on a road of friction {DRY_ROAD}"
+        )
     return {
         "radius": design["Unloaded Radius [m]"].positive(),
         "width": design["Width [m]"].positive(),
@@ -99,7 +97,10 @@ def _from_rating(file: Node, notes: Notes) -> tuple[Keys, SlipCurves]:
         "vertical_stiffness": stiffness,
         "vertical_damping": math.sqrt(stiffness * tyre_mass(file).mass),
     }
-    return keys, TRUCK if is_truck else CAR
+    name = "tmeasy-truck" if is_truck else "tmeasy-car"
+    x, _, y, laden = SETS[name]
+    curves = SlipCurves((x.slope, y.slope), (x.peak, y.peak), (x.sliding, y.sliding), laden.slope)
+    return {"curves": name, **keys}, curves
 
 
 def _given(parameters: Node, notes: Notes) -> tuple[Keys, SlipCurves]:
