@@ -52,17 +52,30 @@ def presets_in(folder: Path) -> dict[str, Path]:
 
 
 def load(
-    source: Source, model: type[Model], presets: Path, folder: Path = Path(), depth: int = 0
+    source: Source,
+    model: type[Model],
+    presets: Path,
+    folder: Path = Path(),
+    depth: int = 0,
+    given: Mapping[str, Any] | None = None,
 ) -> Model:
     """Validate a preset, a file or a mapping. Relative paths start from `folder`.
 
-    `depth` counts the files that led to this one.
+    `depth` counts the files that led to this one. `given` keys stand in place of its own.
     """
     if isinstance(source, Mapping):
-        return _validate(model, dict(source), model.__name__.lower(), {"folder": folder}, None)
+        return _validate(
+            model, _with(source, given), model.__name__.lower(), {"folder": folder}, None
+        )
     path = _find(str(source), presets, folder)
     root = compose(path)
-    return _validate(model, _plain(root), str(path), {"folder": path.parent, "depth": depth}, root)
+    context = {"folder": path.parent, "depth": depth}
+    return _validate(model, _with(_plain(root), given), str(path), context, root)
+
+
+def _with(data: Mapping[str, Any], given: Mapping[str, Any] | None) -> dict[str, Any]:
+    given = given or {}
+    return {key: value for key, value in data.items() if plain_key(key) not in given} | dict(given)
 
 
 def _find(name: str, presets: Path, folder: Path) -> Path:

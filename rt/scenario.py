@@ -19,7 +19,7 @@ from jounce.core.schema import (
     at_home,
     folder_of,
 )
-from jounce.models.vehicle.spec import Vehicle, load_vehicle, names_own_kind
+from jounce.models.vehicle.spec import Vehicle, load_vehicle, outdated_keys
 from jounce.rt.driver import SOURCES, Driver
 from jounce.rt.frame import frame_columns
 from jounce.rt.limiter import MAX_AXES
@@ -43,7 +43,7 @@ class Scenario(Spec):
     @model_validator(mode="before")
     @classmethod
     def _like_another(cls, data: Any, info: ValidationInfo) -> Any:
-        return resolve_like(data, cls, PRESETS, info, _stands_alone)
+        return resolve_like(data, cls, PRESETS, info, _outdated_keys)
 
     @field_validator("vehicle", mode="before")
     @classmethod
@@ -93,22 +93,22 @@ class Scenario(Spec):
         return self
 
 
-def _stands_alone(base: dict[str, Any], changes: dict[str, Any]) -> bool:
+def _outdated_keys(base: dict[str, Any], changes: dict[str, Any]) -> set[str]:
     """Under `like`, another kind of ground or path takes nothing from the old; nor does a table."""
-    return (
-        any(key in changes for key in ("like", *SOURCES))
+    stands_alone = (
+        any(key in changes for key in SOURCES)
         or any(key in changes and key not in base for key in ground_spec.KINDS)
         or changes.get("kind", base.get("kind")) != base.get("kind")
-        or names_own_kind(base, changes)
     )
+    return set(base) if stands_alone else outdated_keys(base, changes)
 
 
 def load_scenario(
     source: Source, duration: float | str | None = None, vehicle: Source | None = None
 ) -> Scenario:
     """`duration` and `vehicle` replace the scenario's own."""
-    scenario = load(source, Scenario, PRESETS)
-    changes: dict[str, Any] = {} if duration is None else {"duration": duration}
-    if vehicle is not None:
-        changes["vehicle"] = load_vehicle(vehicle)
-    return load({**dict(scenario), **changes}, Scenario, PRESETS) if changes else scenario
+    given = {} if vehicle is None else {"vehicle": load_vehicle(vehicle)}
+    scenario = load(source, Scenario, PRESETS, given=given)
+    if duration is None:
+        return scenario
+    return load({**dict(scenario), "duration": duration}, Scenario, PRESETS)

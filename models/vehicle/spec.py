@@ -52,10 +52,12 @@ from jounce.models.vehicle.suspensions.parts import (
 from jounce.models.vehicle.suspensions.side import Side
 from jounce.models.vehicle.suspensions.templates import AnySuspension, Suspension
 from jounce.models.vehicle.tyre import TyreSpec
+from jounce.models.vehicle.tyres.resolve import derived_keys
 
 PRESETS = Path(__file__).parent / "presets"
 LEAST_STEER = 0.1  # rad at the wheels per metre of rack
 MOST_STEER = math.radians(60)  # at the road wheels
+RIVALS = ({"force", "stiffness", "damping"}, {"converter", "clutch"})  # a part has one of each set
 
 
 class Steering(Spec):
@@ -117,7 +119,7 @@ class Vehicle(Linkage):
     @model_validator(mode="before")
     @classmethod
     def _like_another(cls, data: Any, info: ValidationInfo) -> Any:
-        return resolve_like(data, cls, PRESETS, info, names_own_kind)
+        return resolve_like(data, cls, PRESETS, info, outdated_keys)
 
     @model_validator(mode="after")
     def _drivable(self) -> Self:
@@ -237,9 +239,16 @@ def _below(*path: str) -> Iterator[None]:
         raise KeyProblem(str(error), *path, *getattr(error, "path", ())) from None
 
 
-def names_own_kind(base: dict[str, Any], changes: dict[str, Any]) -> bool:
-    """Under `like`, a part with a type or a file of its own takes nothing from the old one."""
-    return "tir" in changes or "type" in changes
+def outdated_keys(base: dict[str, Any], changes: dict[str, Any]) -> set[str]:
+    """Under `like`. A part with a type or a file of its own takes nothing from the old one."""
+    if changes.keys() & {"tir", "type"} or (changes.keys() - base.keys()) & {"engine", "motors"}:
+        return set(base)
+    rivals = {key for keys in RIVALS if keys & changes.keys() for key in keys - changes.keys()}
+    if "load_curve" in changes:
+        rivals.add("vertical_stiffness")
+    if "coefficients" in changes and "coefficients" in base:
+        rivals |= derived_keys(base)
+    return rivals
 
 
 def load_vehicle(source: Source, folder: Path = Path()) -> Vehicle:

@@ -43,11 +43,18 @@ def with_formula(data: dict[Any, Any], folder: Path) -> dict[Any, Any]:
         found = _beneath(keys, folder / at_home(str(keys.pop("tir"))), fit)
     else:
         try:
-            found = {"coefficients": completed(fit)[0]}
+            fit = completed(fit)[0]
         except FitProblem as problem:
             raise KeyProblem(f"{problem}, or name a file as `tir`", "coefficients") from None
+        found = figures_of(fit)._asdict() | {"coefficients": fit}
     given = {key: value for key, value in data.items() if plain_key(key) in keys}
     return {key: value for key, value in found.items() if key not in keys} | given
+
+
+def derived_keys(tyre: dict[str, Any]) -> set[str]:
+    """Those of a filled tyre that only repeat its coefficients, and so must change with them."""
+    figures = figures_of(tyre["coefficients"])._asdict()
+    return {key for key, figure in figures.items() if tyre.get(key) == figure}
 
 
 def _beneath(keys: dict[str, Any], path: Path, overrides: Fit) -> dict[str, Any]:
