@@ -219,6 +219,20 @@ def test_the_papers_integrator_agrees_with_the_default():
         assert 0 < error < 0.03, channel
 
 
+@pytest.mark.parametrize("vehicle", ["truck-6x6", "hmmwv", "sedan", "robot"])
+def test_the_papers_integrator_stops_and_stands_as_the_default_does(vehicle):
+    drive = {"vehicle": vehicle, "ground": FLAT, "driver": {"speed": 2, "brake": 1}, "duration": 4}
+    ours, theirs = (jounce.simulate({**drive, "integrator": name}) for name in ("leapfrog", "rk2"))
+    assert theirs["vehicle.x"][-1] == approx(ours["vehicle.x"][-1], abs=0.01)
+    assert np.abs(np.diff(theirs["seat.ax"][-1000:])).max() < 0.01
+
+
+def test_a_sweep_in_roll_takes_neither_wheel_beyond_its_travel():
+    low, high = on_rear(LEAF_SPRUNG).travel_range()
+    least = min(-low, high)
+    assert on_rear(LEAF_SPRUNG, is_opposite=True).travel_range() == (-least, least)
+
+
 def changed(corner, path, value):
     corner = inner = copy.deepcopy(corner)
     *keys, last = path.split(".")

@@ -12,7 +12,7 @@ from jounce.core.vectors import ZERO, Vec, from_euler, rotation_matrix
 from jounce.models.multibody.access import joint_of
 from jounce.models.multibody.assembly import assemble
 from jounce.models.multibody.description import Description
-from jounce.models.multibody.runge_kutta import Midpoint, advance_by_midpoint
+from jounce.models.multibody.runge_kutta import TICKS, Midpoint, advance_by_midpoint
 from jounce.models.multibody.state import Handle, Mechanism
 from jounce.models.multibody.step import Leapfrog, advance_by_leapfrog, refresh
 from jounce.models.vehicle.dynamics import SteeringGear, VehicleModel, Wheel, step_vehicle
@@ -26,9 +26,17 @@ from jounce.terrain.ground import Ground
 
 RACK_RESPONSE = 15.0  # Hz: stands for the column's compliance, and hides the encoder's steps
 FEEL_RESPONSE = 30.0  # Hz
-INTEGRATORS: dict[str, tuple[Any, type[Record]]] = {
-    "leapfrog": (advance_by_leapfrog, Leapfrog),
-    "rk2": (advance_by_midpoint, Midpoint),
+
+
+class Integrator(NamedTuple):
+    advance: Any
+    memory: type[Record]
+    ticks: int  # in its step
+
+
+INTEGRATORS = {
+    "leapfrog": Integrator(advance_by_leapfrog, Leapfrog, 1),
+    "rk2": Integrator(advance_by_midpoint, Midpoint, TICKS),
 }
 
 
@@ -51,11 +59,13 @@ def build_vehicle(
     parts = {part.name: part for part in description.parts}
     sag = spec.mass * GRAVITY / (2 * len(spec.axles) * spec.tyre.vertical_stiffness)
     radius = spec.tyre.radius - sag / 3  # rolling
+    # Brakes, shafts and tyres are damped as hard as a wheel's inertia can take in one tick.
+    # For a longer step they must count on that much less of it.
+    step, memory, ticks = INTEGRATORS[integrator]
     facts = [
-        WheelFacts(axle, parts[name].mass.centre.y, suspension.wheel.inertia[1], radius)
+        WheelFacts(axle, parts[name].mass.centre.y, suspension.wheel.inertia[1] / ticks, radius)
         for name, axle, suspension in spec.corners()
     ]
-    step, memory = INTEGRATORS[integrator]
     model = VehicleModel(
         seat=spec.seat,
         drag_area=spec.drag_area,
@@ -70,7 +80,7 @@ def build_vehicle(
     )
     model.probe.ground = ground.stage
     for wheel, corner in zip(model.wheels, spec.corners(), strict=False):
-        _fit_wheel(wheel, spec, corner, handles)
+        _fit_wheel(wheel, spec, corner, handles, ticks)
         joint_of(model.mechanism, wheel.handle).rate += wheel.handle.lanes * start.speed / radius
     for sensor, place in zip(model.sensors, spec.sensors.values(), strict=False):
         sensor.handle = handles[place.on]
@@ -83,7 +93,11 @@ def build_vehicle(
 
 
 def _fit_wheel(
-    wheel: Wheel, spec: Vehicle, corner: tuple[str, Axle, Suspension], handles: dict[str, Handle]
+    wheel: Wheel,
+    spec: Vehicle,
+    corner: tuple[str, Axle, Suspension],
+    handles: dict[str, Handle],
+    ticks: int,
 ) -> None:
     name, axle, suspension = corner
     side = Side(
@@ -99,7 +113,9 @@ def _fit_wheel(
     wheel.design_height = axle.height + suspension.wheel.centre[2]
     wheel.strip = make_strip(spec.tyre.radius, spec.tyre.contact_length)
     body = suspension.wheel
-    wheel.tyre = spec.tyre.stage(body.mass, body.inertia[1], -1 if side.is_right else 1)
+    wheel.tyre = spec.tyre.stage(
+        body.mass / ticks, body.inertia[1] / ticks, -1 if side.is_right else 1
+    )
 
 
 def _steering_gear(spec: Vehicle) -> SteeringGear:

@@ -57,6 +57,7 @@ class Bench:
         (self._axle, suspension), self.corner = corners[corner], corner
         if not vehicle.facts[self._axle.suspension].hub_mobility:
             raise InputError(f"corner {corner} has no suspension, and so no travel")
+        self._vehicle, self._is_opposite = vehicle, is_opposite
         description = Description(_HELD)
         add_axle(suspension, Side(description, corner[:-1], preload=self._axle.preload, rack=1.0))
         other = corner[:-1] + ("l" if corner[-1] == "r" else "r")
@@ -104,7 +105,13 @@ class Bench:
         raise InputError(f"corner {self.corner} does not reach {force:g} N in {FARTHEST} m")
 
     def travel_range(self, rack: float = 0.0) -> tuple[float, float]:
-        """From where the wheel hangs free, to FULL_BUMP. Raises LockedError if it locks before."""
+        """From where the wheel hangs free, to FULL_BUMP. Raises LockedError if it locks before.
+
+        Wheels that move against each other stop where either of them reaches an end of that.
+        """
+        if self._is_opposite:
+            low, high = Bench(self._vehicle, self.corner).travel_range(rack)
+            return max(low, -high), min(high, -low)
         ends = []
         for sign, force in ((-1, 0.0), (1, FULL_BUMP * self._weight)):
             self.at(0.0, rack)
