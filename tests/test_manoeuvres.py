@@ -177,6 +177,25 @@ def test_the_sedan_returns_to_its_lane_without_weaving(speed):
     assert abs(y[20_000:]).max() < 0.05
 
 
+def test_the_autopilot_brakes_against_the_push_of_an_upshift():
+    run = jounce.simulate(scenario(FLAT, [[0, 4], [20, 6]], "hmmwv", record=KEPT))
+    assert set(run["engine.gear"]) == {1, 2}
+    assert np.abs(run["vehicle.speed"] - (4 + 0.1 * run["time"])).max() < 0.6
+
+
+def test_a_light_tyre_passes_its_peak_without_chatter():
+    driver = {"speed": 2.5, "steering": [[0, 0], [1, 1.5], [2, 2]]}
+    fx = jounce.simulate({"ground": FLAT, "driver": driver}, vehicle="robot")["wheel.1l.fx"]
+    alternation = np.abs(np.diff(fx, 4)) / 16  # its amplitude
+    assert alternation.max() < 0.02
+
+
+def test_a_tmeasy_wheel_locks_at_low_speed_with_no_step_in_force():
+    driver = {"throttle": [[0, 1], [6, 1], [6.001, 0]], "brake": [[6, 0], [6.001, 1], [9, 1]]}
+    fx = jounce.simulate({"ground": FLAT, "driver": driver}, vehicle="hmmwv")["wheel.1l.fx"]
+    assert np.abs(np.diff(fx, 2)).max() < 200
+
+
 def test_like_changes_only_what_it_gives(tmp_path):
     (tmp_path / "a.yaml").write_text("like: bumps\nground: {flat: gravel}\nvehicle: sedan")
     (tmp_path / "b.yaml").write_text("Like: a.yaml\nvehicle: {steering: {ratio: 20}}")

@@ -18,6 +18,7 @@ from jounce.models.vehicle.powertrain.port import DrivePort
 
 LAST_SLIP = 0.03  # s in which the coupling's slip dies away, so that sticking is no step in torque
 MATCHING = 0.1  # s in which the engine tries to reach the next gear's speed while the drive is open
+SURGING = 1.0  # s for which a driver expects all of a shift's push; it fades over as long again
 
 
 class Driveline(Record):
@@ -57,11 +58,24 @@ def drive_through_gears(line: Driveline, port: DrivePort) -> None:
 
     share_torque(line.differentials, delivered, port)
     apply_brakes(line.brakes, port)
-    port.most, port.least = engine.full * leverage, engine.shut * leverage
+    surge = maximum(0.0, delivered - torque * leverage) * _after_upshift(line)
+    port.most, port.least = engine.full * leverage + surge, engine.shut * leverage + surge
     state = port.state
     state.engine_speed, state.engine_torque, state.gear = engine.speed, torque, box.gear
     state.power, state.drive_torque = torque * engine.speed, delivered
     state.input_speed = engine.speed - line.slip
+
+
+@inline
+def _after_upshift(line: Driveline) -> float:
+    """From 1 to 0, while an engine that did not match the new gear spends its speed on the wheels.
+
+    A driver expects that push, and brakes against it to hold a speed.
+    """
+    box = line.gearbox
+    if line.matches_under_load or not box.shifts_under_load:
+        return 0.0
+    return clamp(2.0 - box.since_shift * (1 / SURGING), 0.0, 1.0)
 
 
 @inline

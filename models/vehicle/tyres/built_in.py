@@ -28,6 +28,7 @@ from jounce.models.vehicle.tyres.carcass import (
 
 SLIDING_SPEED = 6.0  # m/s at which friction is halfway from its peak to its sliding value
 TRAIL = 0.18  # pneumatic trail at zero slip, per contact length
+BLUNTING = 1.5  # how much of the slip curve's tip is cut, over the least that is stable
 
 
 class Tyre(Record):
@@ -61,7 +62,7 @@ def tyre_forces(tyre: Tyre, contact: Contact) -> None:
     slip = Vec(contact.forward_speed - rolling, contact.lateral_speed + leaning, 0.0)  # m/s
     limit = _friction(tyre, slip) * maximum(LEAST_GRIP, contact.grip) * gripping_load
     # In steady slip s this gives F = 2 u / (1 + u^2) of the limit, with u = C s / (2 limit).
-    secant = gripping_load * 0.5 * (1.0 + sqrt(1.0 - tyre.usage * tyre.usage))
+    secant = gripping_load * _secant_share(tyre, abs(rolling), gripping_load)
     secants = Vec(tyre.slip_stiffness * secant, tyre.cornering_stiffness * secant, 0.0)
     fx, fy, tyre.usage = carcass_force(carcass, slip, abs(rolling), secants, limit)
 
@@ -100,6 +101,19 @@ def carcass_force(
     carcass.fx, carcass.fy = fx, fy
     share = limit / maximum(limit, sqrt(damped_x * damped_x + damped_y * damped_y))
     return damped_x * share, damped_y * share, minimum(1.0, size / limit)
+
+
+@inline
+def _secant_share(tyre: Tyre, rolling: float, load: float) -> float:
+    """Of the stiffness at zero slip, by the last tick's usage.
+
+    The root is infinitely steep at the peak, where that delay would make the force alternate from
+    tick to tick. So its tip is cut to a slope that the share let out in one tick can bear.
+    """
+    unwound = tyre.carcass.longitudinal_stiffness * rolling * TICK
+    let_out = unwound / (0.5 * tyre.slip_stiffness * load + unwound)
+    spare = 1.0 - tyre.usage * tyre.usage
+    return 0.5 + 0.5 * spare / maximum(sqrt(spare), clamp(BLUNTING * let_out, 1e-9, 1.0))
 
 
 @inline

@@ -104,11 +104,12 @@ def tmeasy_forces(tyre: Tmeasy, contact: Contact) -> None:
     grip, gripping_load = maximum(LEAST_GRIP, contact.grip), load * share_on_road(carcass, contact)
     curve = _stretched(_towards(tyre.curves, extra, sliding.x, sliding.y), grip, grip)
     slip = speed / maximum(CREEPING, abs(rolling))
-    secant = gripping_load * _force(curve, slip) / slip
+    # Past the peak, a slow wheel's force falls with its sliding speed, or it would jump on locking.
+    skid = speed / maximum(SLIDING_SPEED, abs(rolling))
+    secant = gripping_load * _force(curve, minimum(slip, maximum(curve.peak_slip, skid))) / slip
     # At rest slip has no direction, but the force that the tread holds has one.
     held = _stretched(_towards(tyre.curves, extra, carcass.fx, carcass.fy), grip, grip)
-    skid = maximum(held.peak_slip, speed / maximum(SLIDING_SPEED, abs(rolling)))
-    limit = gripping_load * _force(held, skid)
+    limit = gripping_load * _force(held, maximum(held.peak_slip, skid))
     fx, fy, usage = carcass_force(carcass, sliding, abs(rolling), Vec(secant, secant, 0.0), limit)
 
     direction = clamp(rolling * (1 / CREEPING), -1.0, 1.0)
