@@ -49,3 +49,10 @@ def test_coefficients_change_what_no_key_has_fixed(like, tmp_path):
 
 def test_a_scenario_that_is_given_a_vehicle_needs_none_of_its_own():
     assert load_scenario({"ground": FLAT, "driver": "cab"}, vehicle="robot").vehicle.mass == 30
+
+
+@pytest.mark.parametrize("preset", ["truck-6x6", "hmmwv", "sedan", "robot"])
+def test_pressure_softens_a_presets_tyre(like, preset):
+    tyre = load_vehicle(preset).tyre
+    half = like(preset, f"tyre: {{pressure: {tyre.nominal_pressure / 2}}}").tyre
+    assert half.vertical_stiffness == pytest.approx(0.65 * tyre.vertical_stiffness)

@@ -133,7 +133,7 @@ def test_grip_is_lost_with_depth_and_is_gone_at_hornes_speed(of_horne, of_tread,
 
 def test_a_car_tyre_that_gives_no_pressure_planes_at_a_typical_speed():
     car = {"radius": 0.32, "nominal_load": 4000, "nominal_vertical": 230_000}
-    unknown = dict.fromkeys(["width", "tread_depth", "pressure"])
+    unknown = dict.fromkeys(["width", "tread_depth", "pressure", "nominal_pressure"])
     assert 85 < SPEC.model_copy(update=car | unknown).wading().planing_speed * 3.6 < 105
 
 

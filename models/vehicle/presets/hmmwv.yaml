@@ -62,6 +62,7 @@ tyre:                             # 37x12.5R16.5, from TMeasy's truck curves; se
   curves: tmeasy-truck
   radius: 0.4699
   width: 0.3175
+  nominal_pressure: 230000        # estimate
   nominal_load: 8562.8
   vertical_stiffness: 411121
   vertical_damping: 3932

@@ -30,6 +30,7 @@ tyre:
   width: 0.08
   tread_depth: 0.004
   pressure: 100000
+  nominal_pressure: 100000
   nominal_load: 74
   vertical_stiffness: 25000
   vertical_damping: 120

@@ -49,6 +49,7 @@ tyre:                             # 245/40R18
   width: 0.245
   tread_depth: 0.007
   pressure: 240000
+  nominal_pressure: 240000
   nominal_load: 4300
   vertical_stiffness: 280000
   vertical_damping: 300

@@ -53,9 +53,10 @@ tyre:                             # 16.00R20
   cornering_stiffness: 7.4        # force over load, per radian
   friction: 0.85                  # the peak, on dry asphalt
   rolling_resistance: 0.01
-  width: 0.41                     # these three matter only in water
+  width: 0.41                     # these two matter only in water
   tread_depth: 0.015
   pressure: 350000                # or, say, 3.5 bar
+  nominal_pressure: 350000        # at which the figures above hold
 
 axles:                            # preload is each spring's force at the design pose
   - {position: 2.2, suspension: corner, preload: 42600, brake: 15000, driven: true, steer: 1}
