@@ -9,7 +9,7 @@ from jounce.core.kernel import inline
 from jounce.core.lanes import clamp, maximum, minimum, sqrt
 from jounce.core.records import Record
 from jounce.core.vectors import Z_AXIS, Vec, cross, dot, norm
-from jounce.models.handling import STEERING_LAG, Handling
+from jounce.models.handling import SPEED_GAIN, STEERING_LAG, Handling, throttle_for
 from jounce.models.vehicle.port import Controls, VehiclePort
 from jounce.models.vehicle.spec import Vehicle
 from jounce.terrain.ground import Ground
@@ -23,7 +23,7 @@ SWING_TIME = 0.5  # s to turn the wheel from the centre to the hardest turn allo
 HAND_SPEED = 8.0  # rad/s at the steering wheel
 EASING = 0.8  # m/s: below about this speed the braking eases off, as a careful driver's does
 ANTICIPATION = 0.3  # s by which the pedals lead, to make up for the brakes' and the engine's lag
-SPEED_GAIN, TRIM_GAIN = 1.5, 0.6  # 1/s and 1/s^2
+TRIM_GAIN = 0.6  # 1/s^2
 PREVIEW_TIME, PREVIEW_LENGTHS = 1.0, 1.5  # s, and wheelbases
 LEARNING = 4.0  # previews over which it learns what a bend needs
 FIRM_BEND = 1.0  # m/s^2 sideways, from which it does
@@ -200,7 +200,7 @@ def _follow(
     speed, abilities = vehicle.state.velocity.x, vehicle.abilities
     error = pace.speed - speed
     wanted = pace.acceleration + SPEED_GAIN * (1.0 + onset) * error + pilot.trim
-    controls.throttle = _throttle_for(wanted, vehicle)
+    controls.throttle = throttle_for(wanted, vehicle)
     braking = (abilities.coasting - wanted) / abilities.full_brake
     controls.brake = pilot.holding = clamp(braking, 0.0, 1.0)
     if (controls.throttle if error > 0.0 else controls.brake) < 1.0:
@@ -211,11 +211,5 @@ def _follow(
 def _hold(pilot: Autopilot, vehicle: VehiclePort, controls: Controls) -> None:
     """Uphill the engine bears the vehicle, and lets go only as the brakes take over."""
     pilot.holding = slewed(pilot.holding, 1.0, 0.03 + 4.0 * pilot.holding)  # gently at first
-    controls.throttle = _throttle_for(pilot.trim, vehicle) * (1.0 - pilot.holding)
+    controls.throttle = throttle_for(pilot.trim, vehicle) * (1.0 - pilot.holding)
     controls.brake = pilot.holding
-
-
-@inline
-def _throttle_for(acceleration: float, vehicle: VehiclePort) -> float:
-    coasting, full = vehicle.abilities.coasting, vehicle.abilities.full_throttle
-    return clamp((acceleration - coasting) / maximum(1e-6, full - coasting), 0.0, 1.0)

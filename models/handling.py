@@ -4,7 +4,8 @@ import math
 from typing import NamedTuple
 
 from jounce.core.constants import GRAVITY, TICK
-from jounce.core.kernel import kernel
+from jounce.core.kernel import inline, kernel
+from jounce.core.lanes import clamp, maximum
 from jounce.core.records import Record
 from jounce.core.stage import Stage, run_stage
 from jounce.core.vectors import ZERO
@@ -16,7 +17,8 @@ from jounce.terrain.ground_spec import GroundSpec
 
 SLOWEST, FASTEST = 5.0, 20.0  # m/s. Any slower, and the tyres hardly slip
 SIDEWAYS = 2.0  # m/s^2 that the step would give with no understeer
-THROTTLE = 0.15  # about holds the speed
+SPEED_GAIN = 1.5  # 1/s
+RESISTANCE = 0.2  # m/s^2, typical of tyres and air
 STRAIGHT, TURNING = 1000, 4000  # ticks
 STEERING_LAG = 0.05  # s of the delay in turning that is there at any speed
 SLIP_LAGS = 1.7  # the rest of it, typically, in times that the slip angle takes to build up
@@ -31,6 +33,7 @@ class Handling(NamedTuple):
 class Trial(Record):
     vehicle: Stage[VehiclePort]
     port: VehiclePort
+    speed: float  # to hold: a vehicle that slows seems to understeer less
     driven: float  # m
 
 
@@ -43,9 +46,9 @@ def learn_handling(vehicle: Vehicle, speed: float) -> Handling:
     start = Start(0.0, 0.0, math.nan, 0.0, min(speed, FASTEST))
     ground = Ground.from_spec(GroundSpec(flat="asphalt"))
     stage, port = build_vehicle(vehicle, ground, start)
-    trial = Trial(vehicle=stage, port=port)
+    trial = Trial(vehicle=stage, port=port, speed=start.speed)
     port, abilities = trial.port, trial.port.abilities
-    port.treadmill, port.controls.throttle = ZERO, THROTTLE
+    port.treadmill = ZERO
     _carry_on(trial, STRAIGHT)
     trial.driven, course = 0.0, port.state.angles.z - _slip(port)
     curvature = min(SIDEWAYS / start.speed**2, abilities.lock / abilities.steering_per_curvature)
@@ -74,5 +77,13 @@ def _slip(port: VehiclePort) -> float:
 def _carry_on(trial: Trial, ticks: int) -> None:
     for _ in range(ticks):
         if trial.port.condition == Condition.SOUND:
+            wanted = RESISTANCE + SPEED_GAIN * (trial.speed - trial.port.state.velocity.x)
+            trial.port.controls.throttle = throttle_for(wanted, trial.port)
             run_stage(trial.vehicle, trial.port)
             trial.driven += trial.port.state.velocity.x * TICK
+
+
+@inline
+def throttle_for(acceleration: float, vehicle: VehiclePort) -> float:
+    coasting, full = vehicle.abilities.coasting, vehicle.abilities.full_throttle
+    return clamp((acceleration - coasting) / maximum(1e-6, full - coasting), 0.0, 1.0)
