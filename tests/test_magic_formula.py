@@ -298,7 +298,7 @@ def test_a_skid_ends_at_rest_with_no_spike(on_goodyears):
 def test_it_rolls_through_zero_speed_and_backwards_smoothly(on_goodyears):
     sim = jounce.Simulation(scenario({**FLAT, "grade": 0.1}, 3, on_goodyears))
     speed, *forces = logged(
-        sim, 6000, ["vehicle.speed", "wheel.1l.fx", "wheel.1l.fy"], throttle=0, brake=0
+        sim, 7000, ["vehicle.speed", "wheel.1l.fx", "wheel.1l.fy"], throttle=0, brake=0
     )
     assert speed[1000] > 1 > -1 > speed[-1]
     assert np.abs(np.diff(forces)[:, 1000:]).max() < 30
