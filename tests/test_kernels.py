@@ -119,7 +119,7 @@ STEP_A_TRUCK = """
     from jounce.terrain.ground import Ground
     from jounce.terrain.ground_spec import GroundSpec
     ground = Ground.from_spec(GroundSpec(iso8608={"class": "d", "length": 50}))
-    stage, port = build_vehicle(load_vehicle("truck-6x6"), ground, Start(20, 0, 0, 15))
+    stage, port = build_vehicle(load_vehicle("truck-6x6"), ground, Start(20, 0, 0, 0, 15))
     port.treadmill, port.controls.steering = (0, 0, 0), 1.0
     for _ in range(40):
         run_stage(stage, port)
