@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pycrg
 from lxml import etree
+from peers import mujoco_step
 from report import row, table
 
 import jounce
@@ -70,6 +71,22 @@ def queries() -> None:
         row(name, *np.multiply(per_point([on_network(name), peer]), 1000), target=3)
 
 
+def ticks() -> None:
+    """The default route of each, with tiles loaded as they are needed."""
+    table("`Simulation.step(2000)`, per tick", "MuJoCo")
+    networks = [DATA / "opendrive" / f"{name}.xodr" for name in ("Town04", "cloverleaf")]
+    for ground in (*networks, DATA / "opencrg" / "circle_50m_left.crg", "shake-uneven-heavy"):
+        drive = {"vehicle": "truck-6x6", "ground": ground, "driver": {"speed": 15}, "duration": 99}
+        sim, seconds = jounce.Simulation(drive), []
+        for _ in range(95):
+            began = time.perf_counter()
+            sim.step(2000)
+            seconds.append((time.perf_counter() - began) / 2000)
+        peer = mujoco_step(contact=True)
+        row(Path(ground).name, float(np.mean(seconds)), peer)
+        row("… its worst second", max(seconds), peer)
+
+
 def copies_of_town(count: int, path: Path) -> None:
     tree = etree.parse(DATA / "opendrive" / "Town04.xodr")
     originals = tree.findall("road")
@@ -95,6 +112,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["JOUNCE_DATA"] = folder
         queries()
+        ticks()
         loading(Path(folder))
 
 

@@ -68,8 +68,6 @@ class Setup:
                 f"{name}: driver: goes on for over 7 days; check the unit of its times"
             )
         ground = routed_ground(name, scenario.ground, _reach(scenario, driving))
-        if ground.network and scenario.driver.steering != "cab":
-            ground.network.emphasise(ground.route.road)
         return cls(name, scenario, rig, ground, driving)
 
     @classmethod
