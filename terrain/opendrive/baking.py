@@ -117,6 +117,10 @@ class _Road:
             raise self._node.error("has a lane height or a cross-section that runs away; check it")
         edges = np.hstack([lanes["right"], lanes["left"]]) @ np.vander(NODES, increasing=True).T
         pieces["rightmost"], pieces["leftmost"] = edges.min(axis=(1, 2)), edges.max(axis=(1, 2))
+        z = pieces["reference"][:, :, 2]
+        varies = z[:, 1:].any(axis=1) | pieces["lateral"][:, :, 2].any(axis=1)
+        varies |= lanes["is_raised"].any(axis=1) | bool(bands.size)
+        pieces["level"] = np.where(varies, np.nan, z[:, 0])
         if section.traffic:
             right, left = section.traffic
             pieces["traffic_right"] = lanes["right"][:, right]

@@ -41,6 +41,7 @@ class Piece(Record):
     length: float
     rightmost: float  # t of its lanes' edges
     leftmost: float
+    level: float  # the height of all of it, or NaN if that varies
     first_lane: int  # from right to left; there is at least one
     lane_count: int
     first_band: int  # likewise, but there may be none

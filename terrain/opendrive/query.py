@@ -105,6 +105,10 @@ def _gather(
         piece = network.pavement.pieces[network.entries[entry]]
         if search.least_rank and network.ranks[piece.road] < search.least_rank:
             continue
+        # A flat junction has a dozen roads at one height, and the first will do.
+        is_choosing = count and not search.beside_junction and piece.road != point.favourite
+        if is_choosing and _distance(piece.level, point) >= network.hits[best].score:
+            continue
         start, end = clearances(piece, point.x, point.y)
         if start * end > 0.0 and min(abs(start), abs(end)) > reach:
             continue
@@ -126,9 +130,13 @@ def _gather(
 
 
 @inline
+def _distance(height: float, point: GroundPoint) -> float:
+    return abs(height - (clamp(point.near_z, -SKY, SKY) if point.near_z == point.near_z else SKY))
+
+
+@inline
 def _score(hit: Hit, point: GroundPoint, exact: float) -> float:
-    near_z = clamp(point.near_z, -SKY, SKY) if point.near_z == point.near_z else SKY
-    distance = abs(hit.height - near_z)
+    distance = _distance(hit.height, point)
     if hit.is_on_lane:
         return distance
     return distance + (exact if distance < exact else OFF_LANE + hit.aside + abs(hit.foot.beyond))
