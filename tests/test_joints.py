@@ -29,7 +29,7 @@ LUMP = Mass(3, Vec(0.7, 0.3, -0.1), Vec(0.2, 0.3, 0.4), Vec(0.03, -0.05, 0.02))
 def released(parts, integrator, seconds, links=()):
     """From rest, under gravity, on a chassis that is held up."""
     mechanism, handles = assemble(Description(PLANET, parts, list(links)))
-    step, memory = INTEGRATORS[integrator]
+    step, memory, _ = INTEGRATORS[integrator]
     memory, support = memory(), Spatial(ZERO, Z_AXIS * (PLANET.mass * GRAVITY))
     for count in range(round(seconds / TICK)):
         mechanism.chassis.load = support
