@@ -1,6 +1,7 @@
 """Lines on open ground for the autopilot to follow. All but waypoints start at 0, 0 along +x."""
 
 import math
+from abc import abstractmethod
 from itertools import pairwise
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -33,9 +34,9 @@ class Path(Spec):
     is_test: ClassVar[bool] = True  # it is driven at the speed given, and the stop comes after it
     kind: str
 
+    @abstractmethod
     def points(self, wheelbase: float, distance: float) -> Points:
         """`distance` is how far it should go, if it can be lapped."""
-        raise NotImplementedError
 
     def route(self, wheelbase: float, distance: float) -> Route:
         points = self.points(wheelbase, distance)

@@ -1,5 +1,6 @@
 """Bodies, joints and links, as a file writes them out."""
 
+from abc import abstractmethod
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, SerializeAsAny, model_validator
@@ -75,8 +76,8 @@ class Link(Spec):
     between: tuple[Reference, Reference]
     once: bool = False
 
-    def add(self, side: Side, name: str) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def add(self, side: Side, name: str) -> None: ...
 
 
 class _Ball(Link):

@@ -21,7 +21,9 @@ from jounce.models.vehicle.tyres.carcass import (
     push_water,
     report_slip,
     rolling_moment,
+    rolling_speed,
     share_on_road,
+    slip_velocity,
     vertical_load,
     wind_twist,
 )
@@ -48,7 +50,7 @@ class Tyre(Record):
 def tyre_forces(tyre: Tyre, contact: Contact) -> None:
     carcass = tyre.carcass
     load = vertical_load(carcass, contact)
-    rolling = contact.spin * (carcass.radius - maximum(0.0, contact.deflection) * (1 / 3))
+    rolling = rolling_speed(carcass, contact)
     report_slip(contact, rolling)
     if load <= 0.0:
         tyre.usage = 0.0
@@ -58,8 +60,7 @@ def tyre_forces(tyre: Tyre, contact: Contact) -> None:
     sensitivity = tyre.load_sensitivity
     gripping_load = load / (1.0 - sensitivity + sensitivity * load / tyre.nominal_load)
     gripping_load *= share_on_road(carcass, contact)
-    leaning = tyre.slip_per_camber * contact.camber * abs(rolling)
-    slip = Vec(contact.forward_speed - rolling, contact.lateral_speed + leaning, 0.0)  # m/s
+    slip = slip_velocity(contact, rolling, tyre.slip_per_camber)
     limit = _friction(tyre, slip) * maximum(LEAST_GRIP, contact.grip) * gripping_load
     # In steady slip s this gives F = 2 u / (1 + u^2) of the limit, with u = C s / (2 limit).
     secant = gripping_load * _secant_share(tyre, abs(rolling), gripping_load)

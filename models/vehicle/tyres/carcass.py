@@ -45,6 +45,19 @@ def vertical_load(carcass: Carcass, contact: Contact) -> float:
 
 
 @inline
+def rolling_speed(carcass: Carcass, contact: Contact) -> float:
+    """At the effective radius, which loses a third of the deflection."""
+    return contact.spin * (carcass.radius - maximum(0.0, contact.deflection) * (1 / 3))
+
+
+@inline
+def slip_velocity(contact: Contact, rolling: float, slip_per_camber: float) -> Vec:
+    """Of the tread over the road in m/s, with camber counted as side slip."""
+    leaning = slip_per_camber * contact.camber * abs(rolling)
+    return Vec(contact.forward_speed - rolling, contact.lateral_speed + leaning, 0.0)
+
+
+@inline
 def report_slip(contact: Contact, rolling: float) -> None:
     speed = maximum(CREEPING, abs(contact.forward_speed))
     contact.slip = (rolling - contact.forward_speed) / maximum(speed, abs(rolling))

@@ -21,7 +21,9 @@ from jounce.models.vehicle.tyres.carcass import (
     push_water,
     report_slip,
     rolling_moment,
+    rolling_speed,
     share_on_road,
+    slip_velocity,
     vertical_load,
     wind_twist,
 )
@@ -92,14 +94,13 @@ class Tmeasy(Record):
 def tmeasy_forces(tyre: Tmeasy, contact: Contact) -> None:
     carcass = tyre.carcass
     load = vertical_load(carcass, contact)
-    rolling = contact.spin * (carcass.radius - maximum(0.0, contact.deflection) * (1 / 3))
+    rolling = rolling_speed(carcass, contact)
     report_slip(contact, rolling)
     if load <= 0.0:
         lift_off(carcass, contact)
         return
 
-    leaning = tyre.slip_per_camber * contact.camber * abs(rolling)
-    sliding = Vec(contact.forward_speed - rolling, contact.lateral_speed + leaning, 0.0)  # m/s
+    sliding = slip_velocity(contact, rolling, tyre.slip_per_camber)
     extra, speed = minimum(HEAVIEST, load / tyre.nominal_load) - 1.0, _size(sliding.x, sliding.y)
     grip, gripping_load = maximum(LEAST_GRIP, contact.grip), load * share_on_road(carcass, contact)
     curve = _stretched(_towards(tyre.curves, extra, sliding.x, sliding.y), grip, grip)
